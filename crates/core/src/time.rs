@@ -56,6 +56,9 @@ impl Timestamp {
     }
 
     /// The latest whole multiple of `size` since the start of 1970 that is not after this time.
+    ///
+    /// # Panics
+    /// If `size` is zero.
     pub fn floor(self, size: Span) -> Timestamp {
         Timestamp(self.0.saturating_sub(self.0.rem_euclid(size.as_micros())))
     }
@@ -92,8 +95,12 @@ impl Timestamp {
             "infinity" => Ok(Timestamp::MAX),
             text => match text.parse::<jiff::Timestamp>() {
                 Ok(time) => Ok(time.into()),
-                Err(_) => (text.trim_end_matches(" UTC").parse::<DateTime>().map(Timestamp::from))
-                    .map_err(|_| NotATime(text.to_owned())),
+                // jiff would read past a zone such as `[Europe/Paris]`, and refuse a `Z` on the last day of 9999.
+                Err(_) if text.ends_with(']') => Err(NotATime(text.to_owned())),
+                Err(_) => {
+                    let civil = text.strip_suffix(" UTC").or(text.strip_suffix('Z')).unwrap_or(text);
+                    civil.parse::<DateTime>().map(Timestamp::from).map_err(|_| NotATime(text.to_owned()))
+                }
             },
         }
     }

@@ -58,3 +58,17 @@ fn a_time_in_the_common_form_is_what_the_general_parser_reads() {
     }
     assert!(read > 2 * 365 * years.len());
 }
+
+#[test]
+fn the_last_day_of_9999_means_never_however_utc_is_written() {
+    for text in ["9999-12-31", "9999-12-31 23:59:59", "9999-12-31 23:59:59 UTC", "9999-12-31T23:59:59.999Z"] {
+        assert_eq!(text.parse().ok(), Some(Timestamp::MAX), "{text}");
+    }
+}
+
+#[test]
+fn a_time_that_names_a_zone_is_not_taken_for_utc() {
+    let read = |text: &str| text.parse::<Timestamp>().ok().map(|time| time.to_string());
+    assert_eq!(read("2027-01-31T08:26:00+01:00[Europe/Paris]").as_deref(), Some("2027-01-31T07:26:00Z"));
+    assert_eq!(read("2027-01-31T08:26:00[Europe/Paris]"), None);
+}
