@@ -72,15 +72,22 @@ fn names_of<'a>(sources: &'a Sources, originals: &[&'a str]) -> Vec<&'a str> {
             for at in (0..tokens.len()).filter(|at| tokens[*at].text == name) {
                 let statement =
                     &tokens[tokens[..at].iter().rposition(|it| it.text == ";").map_or(0, |end| end + 1)..at];
-                let follows = |keyword| statement.iter().rposition(|token| token.text == keyword);
-                let renamed = follows("use").filter(|_| Token::starts(&tokens[at + 1..], &["as", "_"]));
-                let alias = renamed.map(|_| &tokens[at + 2]).or_else(|| statement.get(follows("type")? + 1));
+                let is_renamed =
+                    statement.iter().any(|it| it.text == "use") && Token::starts(&tokens[at + 1..], &["as", "_"]);
+                let alias = if is_renamed { Some(&tokens[at + 2]) } else { declared_type(statement) };
                 names.extend(alias.map(|alias| &*alias.text).filter(|alias| !names.contains(alias)));
             }
         }
         next += 1;
     }
     names
+}
+
+/// The name that the last `type` in `statement` declares. A field `r#type` is the same token, and declares none.
+fn declared_type(statement: &[Token]) -> Option<&Token> {
+    let is_name = |token: &Token| token.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_');
+    let declares = |it: &&[Token]| it[0].text == "type" && is_name(&it[1]) && matches!(&*it[2].text, "=" | "<");
+    statement.windows(3).rfind(declares).map(|declaration| &declaration[1])
 }
 
 /// The first argument of the function that is called at `at`, if it is given more than one.

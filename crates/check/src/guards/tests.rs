@@ -76,6 +76,14 @@ fn leaves_lookalikes_alone() {
 }
 
 #[test]
+fn a_field_called_type_is_no_alias() {
+    let text = "fn f() { s.filter(q!(|e| e.r#type == 1)).with_clock(nondet!(/** it only dates the row */)); }
+        fn g() { let Event { r#type, n } = unchecked(nondet!(/** any order will do */), || first()); }
+        fn h() { let is_odd = !(n % 2 == 0); sum(0, (1, 2)); }";
+    assert_eq!(scanned(text).1, [""; 0]);
+}
+
+#[test]
 fn an_exemption_cannot_borrow_a_guard() {
     let errors = scanned("fn f(theirs: NonDet) { unchecked(theirs, || now()) }").1;
     assert_eq!(errors, ["error: `unchecked` needs an explanation of its own"]);
