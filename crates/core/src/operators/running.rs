@@ -38,7 +38,10 @@ impl<K: Key, A: Default> Running<K, A> {
         out: &mut Emitted<Entry<K, U>>,
         update: impl FnOnce(&mut A, T) -> Option<U>,
     ) {
-        self.0.close_until(item.time().unwrap_or(Timestamp::MAX), |_, _| {});
+        // On the arrival clock, answers and rulings still come after the end, and must find their key.
+        if let Some(now) = item.time().or((!site.on_arrival).then_some(Timestamp::MAX)) {
+            self.0.close_until(now, |_, _| {});
+        }
         let Some((stamp, (key, event))) = out.pass_progress(item) else { return };
         let (so_far, held) = self.0.extend(site, key.clone(), stamp.time, keep);
         site.link(so_far, || Cause::Event(stamp.id));
