@@ -1,5 +1,7 @@
 //! Contracts as data, for the `contracts` command.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::contract::{Contract, Delivery, Invalid};
@@ -85,12 +87,21 @@ impl Described {
 
 /// Whether `schema`, or one that it is made of, has `field`.
 fn has_property(schema: &serde_json::Value, field: &str) -> bool {
-    let mut parts = ["oneOf", "anyOf", "allOf"].into_iter().filter_map(|kind| schema[kind].as_array()).flatten();
-    schema["properties"].get(field).is_some() || parts.any(|part| has_property(part, field))
+    let (mut parts, mut followed) = (vec![schema], BTreeSet::new());
+    while let Some(part) = parts.pop() {
+        if part["properties"].get(field).is_some() {
+            return true;
+        }
+        parts.extend(["oneOf", "anyOf", "allOf"].into_iter().filter_map(|kind| part[kind].as_array()).flatten());
+        // A type may hold itself, so each reference is followed once.
+        let reference = part["$ref"].as_str().filter(|reference| followed.insert(*reference));
+        parts.extend(reference.and_then(|reference| schema.pointer(reference.strip_prefix('#')?)));
+    }
+    false
 }
 
 /// The name of `T` without paths or references, as in `(Text, u64)`.
-pub fn short_name<T>() -> String {
+fn short_name<T>() -> String {
     let parts = std::any::type_name::<T>().split_inclusive(['<', '(', '[', ' ', '&']);
     parts.filter_map(|part| part.rsplit("::").next()).collect::<String>().replace('&', "")
 }

@@ -1,11 +1,16 @@
 //! Operators and contracts in rare cases: after an upgrade, after `--final`, and with unusual types.
 
+use samewise_core::contract::{Contract, Delivery, Invalid, Terms};
+use samewise_core::described::Described;
 use samewise_core::host::Host;
-use samewise_core::id::EventId;
+use samewise_core::id::{EventId, OccurrenceId};
 use samewise_core::item::{Item, Stamp};
 use samewise_core::operators::running::{Latest, Running};
 use samewise_core::span::Span;
+use samewise_core::stored::Stored;
 use samewise_core::time::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 const ID: [u64; 2] = [0, 1];
 
@@ -32,4 +37,57 @@ fn an_old_version_is_no_news_after_final() {
     let logic = (Span::FOREVER, |version: &i64| *version);
     let entries = after_final(&[2, 1, 3]).flat_map(|item| latest.step(item, &logic)).filter_map(Item::into_value);
     assert_eq!(entries.map(|entry| entry.value).collect::<Vec<_>>(), [2, 3]);
+}
+
+/// Gives any payload a contract.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Sent<T>(T);
+
+impl<T: Stored + JsonSchema + Send> Contract for Sent<T> {
+    type Owner = ();
+    const VERSION_FIELD: Option<&str> = Some("v");
+    const TERMS: Terms = Terms {
+        version: 1,
+        receivers: &["tests"],
+        delivery: Delivery::AtLeastOnce,
+        late: Span::ZERO,
+        ahead: Span::FOREVER,
+        remember_ids: Span::FOREVER,
+        invalid: Invalid::SetAside,
+        non_delivery: "the test fails",
+    };
+
+    fn id(&self) -> impl OccurrenceId {
+        1
+    }
+
+    fn time(&self) -> Timestamp {
+        Timestamp::default()
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Sale {
+    v: u32,
+    cents: i64,
+}
+
+#[test]
+fn a_version_field_may_be_in_the_structs_that_an_enum_holds() {
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(tag = "type")]
+    enum Trade {
+        Sale(Sale),
+        Refund(Sale),
+    }
+
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Endless {
+        Number(u8),
+        Again(Box<Endless>),
+    }
+
+    assert_eq!(Described::new::<Sent<Trade>>("trades", false).omissions().count(), 0);
+    assert_eq!(Described::new::<Sent<Endless>>("numbers", false).omissions().count(), 1);
 }
