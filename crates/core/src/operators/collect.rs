@@ -1,14 +1,13 @@
 //! The receiving end of an exchange: puts what several senders post in the order that one process would have had.
 
-use std::collections::VecDeque;
-
 use serde::{Deserialize, Serialize};
 
+use super::inflow::{self, Inflow};
 use super::route::{Envelope, Posted};
 use crate::deployment::Seat;
 use crate::host::Cause;
 use crate::id::EventId;
-use crate::item::{Item, Stamp};
+use crate::item::Stamp;
 use crate::site::Site;
 use crate::slot::{Emitted, Operator, Pending, State};
 use crate::stored::Stored;
@@ -29,15 +28,8 @@ pub enum Senders {
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "T: Stored")]
 pub struct Collect<T> {
-    senders: Vec<Sender<T>>,
+    senders: Vec<Inflow<(Envelope, T)>>,
     passed_on: Timestamp,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Sender<T> {
-    events: VecDeque<(Envelope, T)>,
-    mark: Timestamp,
-    ended: bool,
 }
 
 impl<T> Default for Collect<T> {
@@ -57,18 +49,21 @@ fn pass_on<T>(site: &Site, (Envelope(time, rank, id, branch, order), value): (En
     out.event(Stamp { time, rank, id: EventId(id), branch, ticket: site.ticket(time, || order) }, value);
 }
 
-impl<T> Collect<T> {
-    /// `is_ready` takes an event's time and rank.
-    fn release(&mut self, site: &Site, is_ready: impl Fn(Timestamp, i64) -> bool, out: &mut Emitted<T>) {
-        let mut ready = vec![];
-        for Sender { events, .. } in &mut self.senders {
-            let count = events.iter().take_while(|(head, _)| is_ready(Timestamp::from_micros(head.0), head.1)).count();
-            ready.extend(events.drain(..count));
-        }
-        // Each sender's events are in order, so this only merges.
-        ready.sort_by(|(a, _), (b, _)| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| site.host.compare(&a.4, &b.4)));
-        ready.into_iter().for_each(|event| pass_on(site, event, out));
+/// `is_ready` takes an event's time and rank.
+fn release<T>(
+    site: &Site,
+    senders: &mut [Inflow<(Envelope, T)>],
+    is_ready: impl Fn(Timestamp, i64) -> bool,
+    out: &mut Emitted<T>,
+) {
+    let mut ready = vec![];
+    for Inflow { events, .. } in senders {
+        let count = events.iter().take_while(|(head, _)| is_ready(Timestamp::from_micros(head.0), head.1)).count();
+        ready.extend(events.drain(..count));
     }
+    // Each sender's events are in order, so this only merges.
+    ready.sort_by(|(a, _), (b, _)| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| site.host.compare(&a.4, &b.4)));
+    ready.into_iter().for_each(|event| pass_on(site, event, out));
 }
 
 impl<T: Stored> Operator<(u32, Posted<T>), Senders> for Collect<T> {
@@ -80,7 +75,7 @@ impl<T: Stored> Operator<(u32, Posted<T>), Senders> for Collect<T> {
             Senders::Process => (1, Seat::PROCESS),
             Senders::Members | Senders::PromptMembers => (seat.members, from as usize + 1),
         };
-        self.senders.resize_with(count, || Sender { events: VecDeque::new(), mark: Timestamp::MIN, ended: false });
+        self.senders.resize_with(count, Inflow::new);
         let sender = &mut self.senders[from as usize];
         match message {
             Posted::Event(envelope, value) => {
@@ -95,19 +90,11 @@ impl<T: Stored> Operator<(u32, Posted<T>), Senders> for Collect<T> {
             Posted::Mark(time) => sender.mark = Timestamp::from_micros(time),
             Posted::End => sender.ended = true,
         }
-        // A sender that has ended holds nothing back, so time stops at the latest mark whichever ends first.
-        let open = self.senders.iter().filter(|sender| !sender.ended).map(|sender| sender.mark).min();
-        let complete = open.or(self.senders.iter().map(|sender| sender.mark).max()).unwrap_or(Timestamp::MIN);
-        if complete > self.passed_on {
-            // A window that ends at the very time given to `--through` is out in that run, as in one process.
-            let is_prompt = |rank| *senders == Senders::PromptMembers && rank == i64::MIN;
-            self.release(site, |time, rank| time < complete || (time == complete && is_prompt(rank)), out);
-            self.passed_on = complete;
-            out.push(Item::Mark(complete));
-        }
-        if open.is_none() {
-            self.release(site, |_, _| true, out);
-            out.push(Item::End);
-        }
+        // A window that ends at the very time given to `--through` is out in that run, as in one process.
+        let is_prompt = |rank| *senders == Senders::PromptMembers && rank == i64::MIN;
+        inflow::advance(&mut self.senders, &mut self.passed_on, out, |senders, before, out| {
+            let is_ready = |time, rank| before.is_none_or(|mark| time < mark || (time == mark && is_prompt(rank)));
+            release(site, senders, is_ready, out);
+        });
     }
 }

@@ -5,6 +5,7 @@ pub mod as_of;
 pub mod batch;
 pub mod collect;
 pub mod decide;
+mod inflow;
 pub mod interval;
 pub mod machines;
 pub mod merge;
