@@ -5,7 +5,7 @@ use samewise_core::aggregate::{Aggregate, EventStream, Recorded, Refused};
 use samewise_core::decision::Decision;
 use samewise_core::machine::Machine;
 use samewise_core::operators::machines::Machines;
-use samewise_core::operators::policy::Policy;
+use samewise_core::operators::policy::DecideWithView;
 use samewise_core::projection::{Projected, Projection};
 use samewise_core::replica::{Gap, Replica, Update, Versioned};
 use samewise_core::span::Span;
@@ -156,7 +156,7 @@ impl<'a, K: Key, T, C: Clock> KeyedTimeline<'a, K, T, C> {
         Other: SameClock<C>,
     {
         let both = view.changes.clone().on_same_clock::<C>().beside(name, self.entries);
-        both.stateful::<Policy<K, P>, _>("policy", name, Staged::joining(decide))
+        both.stateful::<DecideWithView<K, P>, _>("policy", name, Staged::joining(decide))
     }
 }
 

@@ -38,11 +38,11 @@ pub(crate) struct Interval {
 }
 
 /// What is refused, why, and what to write instead.
-struct Refusal(&'static str, &'static str, &'static str);
+struct Ban(&'static str, &'static str, &'static str);
 
 pub(crate) fn audit(flow: &FlowCrate, plan: &Plan, roots: &mut [HydroRoot]) -> Audit {
     let audit = RefCell::new(Audit::default());
-    let refuse = |Refusal(what, why, instead), metadata: &HydroIrOpMetadata| {
+    let refuse = |Ban(what, why, instead), metadata: &HydroIrOpMetadata| {
         let mut problem = Problem::new(format!("`{what}` {why}")).help(instead);
         if let Some((file, line)) = place(flow, metadata) {
             problem = problem.at(flow, &file, line);
@@ -54,15 +54,15 @@ pub(crate) fn audit(flow: &FlowCrate, plan: &Plan, roots: &mut [HydroRoot]) -> A
     transform_bottom_up(
         roots,
         &mut |root| {
-            if let Some(refusal) = refused_root(root, plan) {
-                refuse(refusal, root.op_metadata());
+            if let Some(ban) = refused_root(root, plan) {
+                refuse(ban, root.op_metadata());
             }
         },
         &mut |node| {
             audit.borrow_mut().note_cluster(node);
             let journaled = audit.borrow_mut().journal_interval(node);
             match refused_node(node, plan) {
-                Some(refusal) if !journaled => refuse(refusal, node.op_metadata()),
+                Some(ban) if !journaled => refuse(ban, node.op_metadata()),
                 _ => audit.borrow_mut().note_hidden_state(node, journaled),
             }
         },
@@ -119,20 +119,20 @@ impl Audit {
     }
 }
 
-fn refused_root(root: &HydroRoot, plan: &Plan) -> Option<Refusal> {
+fn refused_root(root: &HydroRoot, plan: &Plan) -> Option<Ban> {
     let bypasses = "writes outside the journal, so a crash would lose or repeat what it sends";
     match root {
-        HydroRoot::DestSink { .. } => Some(Refusal("dest_sink", bypasses, USE_OUTPUT)),
-        HydroRoot::SendExternal { .. } => Some(Refusal("send_bincode_external", bypasses, USE_OUTPUT)),
+        HydroRoot::DestSink { .. } => Some(Ban("dest_sink", bypasses, USE_OUTPUT)),
+        HydroRoot::SendExternal { .. } => Some(Ban("send_bincode_external", bypasses, USE_OUTPUT)),
         HydroRoot::EmbeddedOutput { ident, .. } if plan.is_effect_port(ident) => None,
         HydroRoot::EmbeddedOutput { ident, .. } if plan.outputs.iter().all(|output| ident != &output.port) => {
-            Some(Refusal("embedded_output", bypasses, USE_OUTPUT))
+            Some(Ban("embedded_output", bypasses, USE_OUTPUT))
         }
         _ => None,
     }
 }
 
-fn refused_node(node: &mut HydroNode, plan: &Plan) -> Option<Refusal> {
+fn refused_node(node: &mut HydroNode, plan: &Plan) -> Option<Ban> {
     let bypasses = "brings in data that is not journaled, so a replay could not repeat it";
     let waits = "waits for work outside the journal, so a replay could not repeat it";
     let reads_clock = "reads the machine's clock, so a replay could not repeat it";
@@ -149,31 +149,27 @@ fn refused_node(node: &mut HydroNode, plan: &Plan) -> Option<Refusal> {
         HydroNode::Source { source, .. } => match source {
             HydroSource::Iter(_) if clock_reader.is_none() => return None,
             HydroSource::Embedded(port) if is_ours(port) || plan.is_effect_port(port) => return None,
-            HydroSource::Iter(_) => Refusal("current_tick_instant", reads_clock, USE_CLOCK),
-            HydroSource::Stream(_) => Refusal("source_stream", bypasses, USE_INPUT),
-            HydroSource::Spin() => Refusal(
-                "spin",
-                "runs as often as the machine allows",
-                "use `source_interval`, whose ticks are journaled",
-            ),
+            HydroSource::Iter(_) => Ban("current_tick_instant", reads_clock, USE_CLOCK),
+            HydroSource::Stream(_) => Ban("source_stream", bypasses, USE_INPUT),
+            HydroSource::Spin() => {
+                Ban("spin", "runs as often as the machine allows", "use `source_interval`, whose ticks are journaled")
+            }
             // Membership is fixed for each state folder.
             HydroSource::ClusterMembers(..) => return None,
-            HydroSource::Embedded(_) | HydroSource::EmbeddedSingleton(_) => {
-                Refusal("embedded_input", bypasses, USE_INPUT)
-            }
-            HydroSource::ExternalNetwork() => Refusal("source_external", bypasses, USE_INPUT),
+            HydroSource::Embedded(_) | HydroSource::EmbeddedSingleton(_) => Ban("embedded_input", bypasses, USE_INPUT),
+            HydroSource::ExternalNetwork() => Ban("source_external", bypasses, USE_INPUT),
         },
-        HydroNode::ExternalInput { .. } => Refusal("source_external", bypasses, USE_INPUT),
+        HydroNode::ExternalInput { .. } => Ban("source_external", bypasses, USE_INPUT),
         HydroNode::ResolveFutures { .. }
         | HydroNode::ResolveFuturesBlocking { .. }
-        | HydroNode::ResolveFuturesOrdered { .. } => Refusal("resolve_futures", waits, USE_EFFECT),
-        HydroNode::ScanAsyncBlocking { .. } => Refusal("scan_async_blocking", waits, USE_EFFECT),
-        HydroNode::FlatMapStreamBlocking { .. } => Refusal("flat_map_stream_blocking", waits, USE_EFFECT),
+        | HydroNode::ResolveFuturesOrdered { .. } => Ban("resolve_futures", waits, USE_EFFECT),
+        HydroNode::ScanAsyncBlocking { .. } => Ban("scan_async_blocking", waits, USE_EFFECT),
+        HydroNode::FlatMapStreamBlocking { .. } => Ban("flat_map_stream_blocking", waits, USE_EFFECT),
         // `timeout` reads the clock in two nodes; the fold is reported.
         HydroNode::FilterMap { .. } => return None,
         _ => match clock_reader? {
-            "timeout" => Refusal("timeout", reads_clock, "use a `session` window, or `p.idle_after(\"input\", …)`"),
-            other => Refusal(other, reads_clock, USE_CLOCK),
+            "timeout" => Ban("timeout", reads_clock, "use a `session` window, or `p.idle_after(\"input\", …)`"),
+            other => Ban(other, reads_clock, USE_CLOCK),
         },
     })
 }

@@ -25,12 +25,12 @@ use crate::time::Timestamp;
 /// Ends the name of the state in which a member keeps them.
 pub const LANE: &str = " lane";
 
-/// Compared part by part, with `Host::compare`.
+/// What an event goes by, the weightiest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Order(pub(crate) Vec<Part>);
+pub struct Order(pub(crate) Vec<Criterion>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Part {
+pub(crate) enum Criterion {
     /// The key of a window or a timer, after the index of its type.
     #[serde(rename = "k")]
     Key(usize, ByteBuf),
@@ -101,14 +101,14 @@ impl Host {
     }
 
     pub(crate) fn compare(&self, a: &Order, b: &Order) -> Ordering {
-        let mut parts = a.0.iter().zip(&b.0).map(|(a, b)| match (a, b) {
-            (Part::Key(kind, own), Part::Key(other_kind, other)) if kind == other_kind => {
+        let mut criteria = a.0.iter().zip(&b.0).map(|(a, b)| match (a, b) {
+            (Criterion::Key(kind, own), Criterion::Key(other_kind, other)) if kind == other_kind => {
                 let key_types = self.0.seating.key_types.borrow();
                 key_types.get(*kind).and_then(|(_, compare)| compare(own, other)).unwrap_or_else(|| own.cmp(other))
             }
             _ => a.cmp(b),
         });
-        parts.find(|ordering| ordering.is_ne()).unwrap_or(a.0.len().cmp(&b.0.len()))
+        criteria.find(|ordering| ordering.is_ne()).unwrap_or(a.0.len().cmp(&b.0.len()))
     }
 }
 
@@ -147,7 +147,7 @@ impl Site {
         let ticket = self.ticket(stamp.time, || {
             let key_types = self.host.0.seating.key_types.borrow();
             let kind = key_types.iter().position(|(known, _)| *known == TypeId::of::<K>()).unwrap_or(usize::MAX);
-            Order(vec![Part::Key(kind, stored::save(key).expect("a key must serialize").into())])
+            Order(vec![Criterion::Key(kind, stored::save(key).expect("a key must serialize").into())])
         });
         Stamp { ticket, ..stamp }
     }
@@ -156,7 +156,7 @@ impl Site {
     #[inline]
     pub(crate) fn by_numbers(&self, stamp: Stamp, numbers: &[i64]) -> Stamp {
         let ticket = self.ticket(stamp.time, || {
-            Order(numbers.iter().copied().map(Part::Number).chain(self.order_of(stamp).0).collect())
+            Order(numbers.iter().copied().map(Criterion::Number).chain(self.order_of(stamp).0).collect())
         });
         Stamp { ticket, ..stamp }
     }

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use known::ENGINE;
 use known::Known;
 pub(crate) use owners::{Owner, Site};
-use statics::Verdict;
+use statics::StaticUse;
 pub(crate) use trust::Trust;
 
 use crate::code::{Code, Item, Kind, Name, x86};
@@ -49,7 +49,7 @@ pub(crate) enum What {
 
 /// What the name of an item says, worked out once.
 #[derive(Clone, Copy)]
-struct Facts {
+struct NameFacts {
     owner: Owner,
     known: Known,
     walks_a_table: bool,
@@ -61,7 +61,7 @@ pub(crate) struct Rules<'a> {
     sources: &'a Sources,
     probe_file: PathBuf,
     known: FxHashMap<&'static str, Known>,
-    facts: Vec<Option<Facts>>,
+    facts: Vec<Option<NameFacts>>,
     /// The statics that have been found to remember what the CPU supports.
     cpu_caches: Vec<usize>,
 }
@@ -133,7 +133,7 @@ impl<'a> Rules<'a> {
             Kind::Function | Kind::Constant => return Ok(Some(Step::Into(target.clone(), trust))),
         };
         if !trust.excuses(hazard)
-            && let Verdict::State(note) = self.judge_static(caller, target)?
+            && let StaticUse::State(note) = self.judge_static(caller, target)?
         {
             return found(hazard, note);
         }
@@ -156,13 +156,13 @@ impl<'a> Rules<'a> {
         Ok(self.code.body(caller)?.references.iter().any(|(_, target)| target.name.last() == "gen_per_hasher_seed"))
     }
 
-    fn facts(&mut self, item: &Item) -> Facts {
+    fn facts(&mut self, item: &Item) -> NameFacts {
         if let Some(Some(facts)) = self.facts.get(item.id) {
             return *facts;
         }
         let (name, owner) = (&item.name, self.owner_of(item));
         let theirs = owner != Owner::User;
-        let facts = Facts {
+        let facts = NameFacts {
             owner,
             // `tracing` keeps a static at each call, to remember whether anyone listens.
             known: match name.last() {

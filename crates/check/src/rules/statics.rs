@@ -16,7 +16,8 @@ use crate::hazard::Hazard;
 /// How far a cache's function may be from the question that it asks the CPU.
 const CALLS_TO_CPU_DETECTION: usize = 5;
 
-pub(super) enum Verdict {
+/// What a writable static is used as.
+pub(super) enum StaticUse {
     /// Always gives the same value.
     Cache,
     /// Can change, with the reason if it looks like a cache.
@@ -25,9 +26,9 @@ pub(super) enum Verdict {
 
 impl Rules<'_> {
     /// Judges the use that `user` makes of the writable static `cell`.
-    pub(super) fn judge_static(&mut self, user: &Rc<Item>, cell: &Rc<Item>) -> Result<Verdict> {
+    pub(super) fn judge_static(&mut self, user: &Rc<Item>, cell: &Rc<Item>) -> Result<StaticUse> {
         if self.cpu_caches.contains(&cell.id) {
-            return Ok(Verdict::Cache);
+            return Ok(StaticUse::Cache);
         }
         let receivers = receivers(&*self.code.body(user)?, cell);
         // `lazy_static!` inlines its accessor, and is known by the name that it gives its static.
@@ -41,20 +42,20 @@ impl Rules<'_> {
             let dispatches =
                 !counts && self.facts(cell).owner != Owner::User && self.caches_cpu_features(user, cell)?;
             self.cpu_caches.extend(dispatches.then_some(cell.id));
-            return Ok(if dispatches { Verdict::Cache } else { Verdict::State(None) });
+            return Ok(if dispatches { StaticUse::Cache } else { StaticUse::State(None) });
         };
         if takes_its_initialiser(&accessor.name) {
             if self.initialiser_captures(accessor)? {
-                return Ok(Verdict::State(Some("its initialiser captures a variable, so the first caller decides")));
+                return Ok(StaticUse::State(Some("its initialiser captures a variable, so the first caller decides")));
             }
             if self.can_be_set_elsewhere(user, cell)? {
-                return Ok(Verdict::State(Some("other code can set it first")));
+                return Ok(StaticUse::State(Some("other code can set it first")));
             }
         }
         if locks_content(&*self.code.body(user)?, cell) || self.builds_mutable_content(accessor, cell)? {
-            return Ok(Verdict::State(Some("it is set once, but holds a lock, an atomic or a cell")));
+            return Ok(StaticUse::State(Some("it is set once, but holds a lock, an atomic or a cell")));
         }
-        Ok(Verdict::Cache)
+        Ok(StaticUse::Cache)
     }
 
     /// A closure that captures nothing has no size, so it is not passed at all.

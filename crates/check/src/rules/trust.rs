@@ -1,7 +1,7 @@
 //! What is excused at a point of the walk, because of how it was reached.
 
 use super::known::{CHECKPOINT, IN_ORDER, Known};
-use super::{Facts, Owner};
+use super::{NameFacts, Owner};
 use crate::PROBE_CRATE;
 use crate::code::{Item, Name};
 use crate::hazard::{Hazard, Hazards};
@@ -12,12 +12,12 @@ pub(crate) struct Trust {
     excused: Hazards,
     /// Whether this is the engine or a logger at its own work, which is excused everything.
     internal: bool,
-    order: Order,
+    order: TableOrder,
 }
 
 /// What becomes of the order in which a hash table is walked.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-enum Order {
+enum TableOrder {
     #[default]
     Unknown,
     /// It becomes the order of a stream.
@@ -29,8 +29,8 @@ enum Order {
 impl Trust {
     pub(super) fn excuses(self, hazard: Hazard) -> bool {
         match (hazard, self.order) {
-            (Hazard::HashOrder, Order::Promised) if self.internal => false,
-            (Hazard::HashOrder, Order::Forgotten) => true,
+            (Hazard::HashOrder, TableOrder::Promised) if self.internal => false,
+            (Hazard::HashOrder, TableOrder::Forgotten) => true,
             _ => self.internal || self.excused.contains(hazard),
         }
     }
@@ -50,15 +50,15 @@ impl Trust {
     }
 
     /// The trust inside the item `name`, when it is reached with this trust.
-    pub(super) fn inside(self, name: &Name, facts: Facts) -> Trust {
+    pub(super) fn inside(self, name: &Name, facts: NameFacts) -> Trust {
         // A function that is called through one of these shims was handed over by someone else.
         let handed_over = || name.is_in("core::ops::function");
         let trust = match facts.owner {
             Owner::User => return self.users(),
             Owner::Engine => return self.engines(),
             _ if facts.known == Known::Logging => return Trust::default().engines(),
-            _ if name.of_trait == CHECKPOINT && name.last() == "save" => Trust::ordered(Order::Forgotten),
-            Owner::Library if name.is_in(IN_ORDER) => Trust::ordered(Order::Promised),
+            _ if name.of_trait == CHECKPOINT && name.last() == "save" => Trust::ordered(TableOrder::Forgotten),
+            Owner::Library if name.is_in(IN_ORDER) => Trust::ordered(TableOrder::Promised),
             // Each line of the probe has an owner of its own.
             Owner::Library if name.krate() == PROBE_CRATE => self,
             Owner::Library if self.internal => self.revoked(),
@@ -70,7 +70,7 @@ impl Trust {
         Trust { excused: trust.excused.with(seed).with(trusted), ..trust }
     }
 
-    fn ordered(order: Order) -> Trust {
+    fn ordered(order: TableOrder) -> Trust {
         Trust { order, ..Trust::default() }
     }
 
@@ -84,6 +84,6 @@ impl Trust {
 
     /// The user's code is held to its order anyway. Dropping the promise spares walking that code twice.
     fn users(self) -> Trust {
-        if self.order == Order::Promised { Trust::default() } else { self.revoked() }
+        if self.order == TableOrder::Promised { Trust::default() } else { self.revoked() }
     }
 }

@@ -14,25 +14,27 @@ use crate::stored::{Key, KeyMap, Stored};
 /// The view as it stands, with the change that gave each key its value.
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "K: Key, P: Stored")]
-pub struct Policy<K, P> {
+pub struct DecideWithView<K, P> {
     view: KeyMap<K, (EventId, P)>,
 }
 
 type Input<K, P, T> = Item<Either<Entry<K, Option<P>>, (K, T)>>;
 
-impl<K, P> Default for Policy<K, P> {
+impl<K, P> Default for DecideWithView<K, P> {
     fn default() -> Self {
-        Policy { view: KeyMap::default() }
+        DecideWithView { view: KeyMap::default() }
     }
 }
 
-impl<K: Key, P: Stored> State for Policy<K, P> {
+impl<K: Key, P: Stored> State for DecideWithView<K, P> {
     fn pending(&self) -> Pending {
         Pending { keys: self.view.len(), ..Pending::default() }
     }
 }
 
-impl<K: Key, P: Stored + Default, T, U, F: Fn(T, &P) -> Decision<U>> Operator<Input<K, P, T>, F> for Policy<K, P> {
+impl<K: Key, P: Stored + Default, T, U, F: Fn(T, &P) -> Decision<U>> Operator<Input<K, P, T>, F>
+    for DecideWithView<K, P>
+{
     type Out = U;
 
     #[inline]

@@ -9,7 +9,7 @@ use crate::contract::Contract;
 use crate::host::Cause;
 use crate::id::{EventId, OccurrenceId};
 use crate::item::{Item, Stamp};
-use crate::order::{Order, Part};
+use crate::order::{Criterion, Order};
 use crate::site::Site;
 use crate::slot::{Emitted, Operator, Pending, State};
 use crate::stored::Key;
@@ -139,7 +139,7 @@ impl<K> Route<K> {
         } else {
             (self.last, self.in_a_row) = ((stamp.time, stamp.rank, order.clone()), 0);
         }
-        order.0.push(Part::Number(self.in_a_row));
+        order.0.push(Criterion::Number(self.in_a_row));
         let branch = stamp.branch.map(|branch| site.host.facts().branch_name(branch).to_owned());
         Envelope(stamp.time.as_micros(), stamp.rank, stamp.id.0, branch, order)
     }
@@ -163,7 +163,8 @@ impl<T: Contract> Operator<Item<T>, ById> for Route {
         let Some((stamp, event)) = post_progress(site, item, members(site), out) else { return };
         let mut id = vec![];
         event.id().write(&mut id);
-        let envelope = Envelope(stamp.time.as_micros(), stamp.rank, stamp.id.0, None, Order(vec![Part::Id(id.into())]));
+        let envelope =
+            Envelope(stamp.time.as_micros(), stamp.rank, stamp.id.0, None, Order(vec![Criterion::Id(id.into())]));
         post(out, stamp.id.0[0] % members(site), Posted::Event(envelope, event));
     }
 }
