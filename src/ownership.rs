@@ -30,17 +30,6 @@ impl<S> Owns<S> for S {}
 /// The kinds of node that can make an event of any type. The others pass events on as they are, or wrap them.
 const MAKERS: [&str; 8] = ["map", "filter_map", "flat_map", "decide", "policy", "machine", "join_as_of", "stream"];
 
-/// The system that a pipeline is, and the contracts that it meets.
-#[derive(Default)]
-pub struct Dealings {
-    /// The system's type, and its name among receivers.
-    system: Option<(&'static str, String)>,
-    /// The event types that it receives from others.
-    foreign: Vec<(&'static str, Described)>,
-    /// Those of its inputs, and of what it publishes.
-    pub contracts: Vec<Described>,
-}
-
 impl Pipeline<'_> {
     /// Says that this pipeline is the system `S`, which contracts list among their receivers as `name`. Call it once,
     /// before anything else.

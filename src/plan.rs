@@ -2,6 +2,7 @@
 
 use std::panic::Location;
 
+use samewise_core::described::Described;
 use samewise_core::manifest::{InputKind, Node};
 use samewise_core::span::Span;
 
@@ -23,8 +24,8 @@ pub struct Plan {
     pub clocks: Vec<String>,
     pub nodes: Vec<Node>,
     pub mistakes: Vec<Mistake>,
-    pub dealings: crate::ownership::Dealings,
-    pub spreading: crate::spreading::Spreading,
+    pub dealings: Dealings,
+    pub spreading: Spreading,
     /// How many embedded inputs and outputs there are.
     ports: usize,
 }
@@ -73,6 +74,26 @@ impl EffectPlan {
         let (request, answer) = (stageleft::quote_type::<Q>(), stageleft::quote_type::<A>());
         EffectPlan { name: name.to_owned(), kind, request, answer, requests: None, answers: None }
     }
+}
+
+/// The system that a pipeline is, and the contracts that it meets.
+#[derive(Default)]
+pub struct Dealings {
+    /// The system's type, and its name among receivers.
+    pub(crate) system: Option<(&'static str, String)>,
+    /// The event types that it receives from others.
+    pub(crate) foreign: Vec<(&'static str, Described)>,
+    /// Those of its inputs, and of what it publishes.
+    pub contracts: Vec<Described>,
+}
+
+/// How a pipeline uses its cluster.
+#[derive(Default)]
+pub struct Spreading {
+    /// The types of the keys that it spreads by.
+    pub keys: Vec<syn::Type>,
+    /// Whether it has Hydro's own operators on the cluster, so that it cannot run as one process.
+    pub needs_members: bool,
 }
 
 /// Something in the pipeline function that fails the build.

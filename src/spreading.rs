@@ -9,15 +9,6 @@ use crate::plan::Plan;
 
 const EXCHANGES: [&str; 4] = ["spread", "spread_by_id", "broadcast", "gather"];
 
-/// How a pipeline uses its cluster.
-#[derive(Default)]
-pub struct Spreading {
-    /// The types of the keys that it spreads by.
-    pub keys: Vec<syn::Type>,
-    /// Whether it has Hydro's own operators on the cluster, so that it cannot run as one process.
-    pub needs_members: bool,
-}
-
 impl Plan {
     /// Whether anything runs on the members.
     pub fn is_spread(&self) -> bool {

@@ -9,8 +9,8 @@ use samewise::plan::{NAMED_STATE, Plan};
 
 use crate::channels::{self, Channel};
 use crate::flow_crate::FlowCrate;
+use crate::part::Part;
 use crate::report::Problem;
-use crate::stage::Part;
 
 const USE_INPUT: &str =
     "declare an input, `p.input::<T>(\"name\", nondet!(/** why */))`, and name its source when you run";

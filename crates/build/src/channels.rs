@@ -4,7 +4,7 @@ use hydro_lang::compile::ir::{HydroNode, NetworkSend};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use crate::stage::Part;
+use crate::part::Part;
 
 pub(crate) struct Channel {
     /// What journaled messages know it by: the name that it was given, or else its port.

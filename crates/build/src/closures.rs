@@ -6,7 +6,6 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hydro_lang::compile::ir::{CollectionKind, HydroNode, HydroRoot, StreamOrder, transform_bottom_up};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use samewise_check::{Probe, Report, Toolchain};
@@ -103,20 +102,4 @@ impl Visit<'_> for Edges {
         self.visit_expr(&call.receiver);
         call.args.iter().filter(|argument| !is_quoted(argument)).for_each(|argument| self.visit_expr(argument));
     }
-}
-
-/// Marks each `flat_map` that promises an order, for the check to refuse a hash table there.
-pub(crate) fn mark_ordered_flattening(roots: &mut [HydroRoot]) {
-    let mut mark = |node: &mut HydroNode| {
-        let HydroNode::FlatMap { metadata, .. } = node else { return };
-        if let CollectionKind::Stream { order: StreamOrder::TotalOrder, .. }
-        | CollectionKind::KeyedStream { value_order: StreamOrder::TotalOrder, .. } = metadata.collection_kind
-        {
-            node.visit_debug_expr(|closure| {
-                let expand = &closure.0;
-                *closure.0 = syn::parse_quote!(samewise::core_types::probe::in_order(#expand));
-            });
-        }
-    };
-    transform_bottom_up(roots, &mut |_| {}, &mut mark, false);
 }

@@ -14,6 +14,7 @@ mod closures;
 mod effects;
 mod flow_crate;
 mod lifetimes;
+mod part;
 mod program;
 mod report;
 mod stage;

@@ -9,7 +9,8 @@ use crate::audit::Interval;
 use crate::channels::Channel;
 use crate::effects;
 use crate::flow_crate::FlowCrate;
-use crate::stage::{Graph, Part};
+use crate::part::Part;
+use crate::stage::Graph;
 
 /// An expression whose value is the app's `samewise_runtime::Programs`. If `graph` is spread over members, `alone` is
 /// the same pipeline in one process, where there is such a thing.

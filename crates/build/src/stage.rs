@@ -4,39 +4,17 @@ use std::path::Path;
 
 use anyhow::Result;
 use hydro_lang::compile::embedded::EmbeddedDeploy;
-use hydro_lang::compile::ir::HydroIrMetadata;
+use hydro_lang::compile::ir::{CollectionKind, HydroNode, HydroRoot, StreamOrder, transform_bottom_up};
 use hydro_lang::location::Location;
-use hydro_lang::location::dynamic::LocationId;
 use hydro_lang::prelude::FlowBuilder;
 use quote::format_ident;
 use samewise::plan::{HOST, Plan};
 use samewise::{Members, Pipeline};
 
 use crate::audit::{self, Audit};
-use crate::closures;
 use crate::flow_crate::FlowCrate;
+use crate::part::Part;
 use crate::report::Problem;
-
-/// A Hydro location, which gets a graph of its own.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Part {
-    Process,
-    Member,
-}
-
-impl Part {
-    pub(crate) fn of(node: &HydroIrMetadata) -> Part {
-        if matches!(node.location_id.root(), LocationId::Cluster(_)) { Part::Member } else { Part::Process }
-    }
-
-    /// The function that Hydro generates for it.
-    pub(crate) fn dataflow(self) -> syn::Ident {
-        match self {
-            Part::Process => format_ident!("dataflow"),
-            Part::Member => format_ident!("member_dataflow"),
-        }
-    }
-}
 
 /// A pipeline that passed the audit.
 pub(crate) struct Graph {
@@ -96,17 +74,17 @@ pub(crate) fn stage(
     Ok(graph)
 }
 
-fn describe(flow: &FlowCrate, describe: fn(&Pipeline<'_>), with_members: bool) -> Result<Graph, Vec<Problem>> {
+fn describe(flow: &FlowCrate, declare: fn(&Pipeline<'_>), with_members: bool) -> Result<Graph, Vec<Problem>> {
     let mut builder = FlowBuilder::new();
     let (process, cluster) = (builder.process::<()>(), builder.cluster::<Members>());
     let pipeline = Pipeline::embedded(&process, with_members.then(|| cluster.clone()));
-    describe(&pipeline);
+    declare(&pipeline);
     let plan = std::mem::take(&mut *pipeline.plan());
 
     let mut audit = Audit::default();
     let built = builder.optimize_with(|roots| {
         audit = audit::audit(flow, &plan, roots);
-        closures::mark_ordered_flattening(roots);
+        mark_ordered_flattening(roots);
     });
     let mut problems = std::mem::take(&mut audit.problems);
     for mistake in &plan.mistakes {
@@ -141,4 +119,20 @@ fn describe(flow: &FlowCrate, describe: fn(&Pipeline<'_>), with_members: bool) -
     code.items.retain(|item| *item != hydros_prelude);
     code.items.insert(0, syn::parse_quote! { use samewise::hydro_lang; });
     Ok(Graph { plan, audit, code })
+}
+
+/// Marks each `flat_map` that promises an order, for the closure check to refuse a hash table there.
+fn mark_ordered_flattening(roots: &mut [HydroRoot]) {
+    let mut mark = |node: &mut HydroNode| {
+        let HydroNode::FlatMap { metadata, .. } = node else { return };
+        if let CollectionKind::Stream { order: StreamOrder::TotalOrder, .. }
+        | CollectionKind::KeyedStream { value_order: StreamOrder::TotalOrder, .. } = metadata.collection_kind
+        {
+            node.visit_debug_expr(|closure| {
+                let expand = &closure.0;
+                *closure.0 = syn::parse_quote!(samewise::core_types::probe::in_order(#expand));
+            });
+        }
+    };
+    transform_bottom_up(roots, &mut |_| {}, &mut mark, false);
 }

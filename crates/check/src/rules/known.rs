@@ -103,19 +103,5 @@ pub(super) const IN_ORDER: &str = "samewise_core::probe::in_order";
 /// The trait by which the engine saves an operator's state in a checkpoint, and loads it again.
 pub(super) const CHECKPOINT: &str = "samewise_core::slot::AnyState";
 
-/// Hydro, and the part of Samewise that builds its graphs. They read the clock for metrics and walk hash tables, but
-/// Hydro's types keep that from showing without a guard.
-pub(crate) const ENGINE: &[&str] = &[
-    "dfir_lang",
-    "dfir_pipes",
-    "dfir_rs",
-    "hydro_lang",
-    "lattices",
-    "samewise",
-    "sinktools",
-    "stageleft",
-    "variadics",
-];
-
 /// What the engine is built on. These share its trust when it calls them, and are checked when anything else does.
 pub(super) const PLUMBING: &[&str] = &["hashbrown", "proc_macro2", "quote", "syn", "tokio"];

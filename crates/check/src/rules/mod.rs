@@ -14,7 +14,6 @@ use std::rc::Rc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-pub(crate) use known::ENGINE;
 use known::Known;
 pub(crate) use owners::{Owner, Site};
 use statics::StaticUse;
@@ -22,7 +21,7 @@ pub(crate) use trust::Trust;
 
 use crate::code::{Code, Item, Kind, Name, x86};
 use crate::hazard::Hazard;
-use crate::source::Sources;
+use crate::source::{ENGINE, Sources};
 
 /// Where a reference leads.
 pub(crate) enum Step {

@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 
 use super::Rules;
-use super::known::{ENGINE, PLUMBING};
+use super::known::PLUMBING;
 use crate::PROBE_CRATE;
 use crate::code::{Item, Kind};
-use crate::source::Place;
+use crate::source::{ENGINE, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {

@@ -12,11 +12,24 @@ use anyhow::{Context, Result, anyhow};
 pub(crate) use definitions::Definition;
 pub(crate) use tokens::Token;
 
-use crate::rules::ENGINE;
 use crate::toolchain::{Library, Toolchain};
 
 /// Samewise's own crates are libraries, even when a project takes them from a folder.
 const SAMEWISE: &[&str] = &["samewise", "samewise_core", "samewise_build", "samewise_check"];
+
+/// Hydro, and the part of Samewise that builds its graphs. They read the clock for metrics and walk hash tables, but
+/// Hydro's types keep that from showing without a guard.
+pub(crate) const ENGINE: &[&str] = &[
+    "dfir_lang",
+    "dfir_pipes",
+    "dfir_rs",
+    "hydro_lang",
+    "lattices",
+    "samewise",
+    "sinktools",
+    "stageleft",
+    "variadics",
+];
 
 /// A position in the user's source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
