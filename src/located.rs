@@ -65,19 +65,20 @@ impl<'a, T> Located<'a, T> {
         }
     }
 
-    /// The elements of both, for an operator that gives the same however they interleave. None if they are apart.
+    /// The elements of both, for an operator that gives the same however they interleave, or else takes a guard. None
+    /// if they are apart.
     pub(crate) fn interleave(self, other: Self) -> Option<Self> {
         let guard: NonDet =
-            crate::nondet!(/** the operator goes by the times and marks of each side, not by their interleaving */);
+            crate::nondet!(/** merges and joins go by each side's own times and marks, and `on_arrival` is guarded */);
         match (self, other) {
             (Located::Process(own), Located::Process(other)) => {
                 Some(Located::Process(
-                    own.merge_ordered(other, crate::nondet!(/** the caller reads each side by its own marks */ guard)),
+                    own.merge_ordered(other, crate::nondet!(/** no unguarded operator sees the interleaving */ guard)),
                 ))
             }
             (Located::Members(own), Located::Members(other)) => {
                 Some(Located::Members(
-                    own.merge_ordered(other, crate::nondet!(/** the caller reads each side by its own marks */ guard)),
+                    own.merge_ordered(other, crate::nondet!(/** no unguarded operator sees the interleaving */ guard)),
                 ))
             }
             _ => None,

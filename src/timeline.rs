@@ -132,7 +132,8 @@ impl<'a, T, C: Clock> Timeline<'a, T, C> {
         made
     }
 
-    /// Adds a named operator that also reads `other`. It must give the same events however the two interleave.
+    /// Adds a named operator that also reads `other`. Unless it takes a guard, it must give the same events however
+    /// the two interleave.
     #[track_caller]
     pub(crate) fn stateful_with<S, R, Logic: 'a, Out: Clock>(
         self,

@@ -1,6 +1,7 @@
 //! The build step of a Samewise app. Its `build.rs` is one call:
 //!
-//! ```text
+//! ```no_run
+//! # mod flow { pub fn pipeline(_: &samewise::Pipeline<'_>) {} }
 //! samewise_build::generate!(flow::pipeline);
 //! ```
 //!

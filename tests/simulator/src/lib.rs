@@ -1,5 +1,5 @@
-//! Checks with Hydro's exhaustive simulator that no operator's result depends on where marks fall, or on how two
-//! timelines interleave. The simulator compiles a crate's own `q!` blocks, so the tests live in the library.
+//! Checks with Hydro's exhaustive simulator that windows and decisions do not depend on where marks fall, nor an as-of
+//! join on how its sides interleave. The simulator compiles a crate's own `q!` blocks, so the tests live in the library.
 
 #[cfg(stageleft_runtime)]
 hydro_lang::setup!();

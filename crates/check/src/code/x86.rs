@@ -44,8 +44,8 @@ fn may_take_input(bytes: &[u8]) -> bool {
     false
 }
 
-/// Whether a method is passed anything but `self` and, if it `tracks_caller`, a location. There is no answer if it makes a call before it touches the
-/// registers in question, since it may be handing them on.
+/// Whether a method is passed anything but `self` and, if it `tracks_caller`, a location. There is no answer if it
+/// makes a call before it touches the registers in question, since it may be handing them on.
 pub(crate) fn takes_an_argument(bytes: &[u8], tracks_caller: bool) -> Option<bool> {
     let first_spare = if tracks_caller { Register::RDX } else { Register::RSI };
     let mut unwritten = vec![first_spare, Register::XMM0.full_register()];
