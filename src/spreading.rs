@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use samewise_core::operators::route::ROUTE;
-use samewise_core::order::LANE;
+use samewise_core::order::{LANE, ROUTE};
 
 use crate::plan::Plan;
 

@@ -9,7 +9,8 @@ use samewise_core::item::Item;
 use samewise_core::manifest::InputKind;
 use samewise_core::operators::collect::{Collect, Senders};
 use samewise_core::operators::once::Once;
-use samewise_core::operators::route::{Addressed, ById, ByKey, Posted, ROUTE, Route, ToAll, ToProcess};
+use samewise_core::operators::route::{Addressed, ById, ByKey, Posted, Route, ToAll, ToProcess};
+use samewise_core::order::ROUTE;
 use samewise_core::slot::Operator;
 use samewise_core::stored::{Key, Stored};
 

@@ -6,10 +6,12 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
+use crate::deployment::Seat;
 use crate::id::EventId;
 use crate::item::Branch;
-use crate::site::Site;
-use crate::slot::{AnyState, Registered, Slot, State};
+use crate::order::Seating;
+use crate::state::{AnyState, Registered};
+use crate::stored::Key;
 use crate::time::Timestamp;
 
 /// What operators read of the journal beside their events, and what they leave for the engine. The engine touches it
@@ -22,8 +24,8 @@ pub(crate) struct Shared {
     pub(crate) facts: RefCell<Facts>,
     pub(crate) cases: RefCell<Vec<Case>>,
     pub(crate) tracing: Cell<bool>,
-    pub(crate) links: RefCell<Vec<Link>>,
-    pub(crate) seating: crate::order::Seating,
+    pub(crate) links: RefCell<Vec<CausalLink>>,
+    pub(crate) seating: Seating,
     blamed: Cell<Option<(&'static str, EventId)>>,
     states: RefCell<Vec<Registered>>,
 }
@@ -44,7 +46,15 @@ pub struct Facts {
     pub is_after_final: bool,
     branches: Vec<String>,
     #[serde(default)]
-    pub(crate) ruled_out: Vec<crate::set_aside::RuledOut>,
+    pub(crate) ruled_out: Vec<RuledOut>,
+}
+
+/// An event that must not go on. Part of the stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RuledOut {
+    pub(crate) event: EventId,
+    /// Taken when the case is raised, as the event may be waiting in several places.
+    pub(crate) reason: Option<String>,
 }
 
 /// A value that a setting was given.
@@ -62,7 +72,7 @@ pub struct SettingVersion {
 
 /// One thing that went into an event, recorded only while [tracing](Host::trace).
 #[derive(Clone, Debug)]
-pub struct Link {
+pub struct CausalLink {
     /// The event.
     pub event: EventId,
     /// The operator that saw it.
@@ -96,13 +106,6 @@ impl Host {
         Box::leak(Box::default())
     }
 
-    /// Makes the state of the operator `name`, and lets the engine save and load it.
-    pub fn slot<S: State, Out>(&self, name: &'static str, on_arrival: bool) -> Slot<S, Out> {
-        let state = Rc::new(RefCell::new(S::default()));
-        self.register(name, on_arrival, state.clone());
-        Slot::new(Site::new(self.clone(), name, on_arrival), state)
-    }
-
     pub(crate) fn register(&self, name: &'static str, on_arrival: bool, state: Rc<dyn AnyState>) {
         self.0.states.borrow_mut().push(Registered { name, on_arrival, state });
     }
@@ -112,9 +115,33 @@ impl Host {
         self.0.states.borrow()
     }
 
+    /// Makes this a part of a deployment. Each of the members' `lanes` is a name for its state, and its operators.
+    pub fn take_seat(&self, seat: Seat, lanes: &[(&'static str, &[&'static str])]) {
+        self.0.seating.seat.set(seat);
+        for (name, operators) in lanes.iter().filter(|_| seat.member().is_some()) {
+            self.register(name, false, self.0.seating.add_lane(operators).orders.clone());
+        }
+    }
+
+    /// Its place in its deployment. With none, it is a process that has no members.
+    #[inline]
+    pub fn seat(&self) -> Seat {
+        self.0.seating.seat.get()
+    }
+
+    /// Lets windows and timers with keys of the type `K` be put in order.
+    pub fn know_key<K: Key>(&self) {
+        self.0.seating.know_key::<K>();
+    }
+
     /// The journaled values, for the engine to read and set.
     pub fn facts(&self) -> std::cell::RefMut<'_, Facts> {
         self.0.facts.borrow_mut()
+    }
+
+    /// Adds a case to those of the current epoch.
+    pub fn raise(&self, case: Case) {
+        self.0.cases.borrow_mut().push(case);
     }
 
     /// Takes the cases that operators have raised.
@@ -128,7 +155,7 @@ impl Host {
     }
 
     /// Takes what has been recorded while tracing.
-    pub fn take_links(&self) -> Vec<Link> {
+    pub fn take_links(&self) -> Vec<CausalLink> {
         self.0.links.take()
     }
 
@@ -136,7 +163,7 @@ impl Host {
     #[inline]
     pub fn link(&self, event: EventId, at: &'static str, cause: impl FnOnce() -> Cause) {
         if self.0.tracing.get() {
-            self.0.links.borrow_mut().push(Link { event, at, cause: cause() });
+            self.0.links.borrow_mut().push(CausalLink { event, at, cause: cause() });
         }
     }
 

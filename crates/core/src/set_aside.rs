@@ -1,19 +1,9 @@
 //! Events that a person has ruled out because the pipeline panics on them. Each is dropped where it next appears.
 
-use serde::{Deserialize, Serialize};
-
 use crate::case::{Case, CaseKind};
-use crate::host::Host;
+use crate::host::{Host, RuledOut};
 use crate::id::{EventId, Namespace};
 use crate::item::Item;
-
-/// An event that must not go on. Part of the stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RuledOut {
-    event: EventId,
-    /// Taken when the case is raised, as the event may be waiting in several places.
-    reason: Option<String>,
-}
 
 impl Host {
     /// Sets `event` aside from now on.
@@ -47,10 +37,5 @@ impl Host {
             self.raise(Case { id, kind, at, reason, event: Some(event), evidence: None, place: None, earlier: None });
         }
         true
-    }
-
-    /// Adds a case to those of the current epoch.
-    pub fn raise(&self, case: Case) {
-        self.0.cases.borrow_mut().push(case);
     }
 }

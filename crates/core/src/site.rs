@@ -7,7 +7,9 @@ use crate::decision::{Decision, Outcome};
 use crate::host::{Cause, Host};
 use crate::id::{EventId, Namespace};
 use crate::item::Stamp;
-use crate::order::Lane;
+use crate::order::{Criterion, Lane, Order, Seating};
+use crate::stored::Key;
+use crate::time::Timestamp;
 
 /// Where an operator stands in a running graph.
 pub struct Site {
@@ -21,7 +23,7 @@ pub struct Site {
 
 impl Site {
     pub(crate) fn new(host: Host, name: &'static str, on_arrival: bool) -> Site {
-        Site { lane: host.lane_of(name), host, name, ids: Namespace::new(name), on_arrival }
+        Site { lane: host.0.seating.lane_of(name), host, name, ids: Namespace::new(name), on_arrival }
     }
 
     /// Records, while tracing, that `cause` went into `event`.
@@ -70,5 +72,35 @@ impl Site {
                 None
             }
         }
+    }
+}
+
+/// The [orders](crate::order) of events. In a process these keep nothing.
+impl Site {
+    pub(crate) fn seating(&self) -> &Seating {
+        &self.host.0.seating
+    }
+
+    /// Keeps the order of an event at `time`, and gives its ticket.
+    #[inline]
+    pub(crate) fn ticket(&self, time: Timestamp, order: impl FnOnce() -> Order) -> u32 {
+        self.lane.as_ref().map_or(0, |lane| lane.keep(time, order()))
+    }
+
+    pub(crate) fn order_of(&self, stamp: Stamp) -> Order {
+        self.lane.as_ref().and_then(|lane| lane.order_of(stamp.ticket)).unwrap_or_default()
+    }
+
+    /// The stamp of a result that goes by its `key` among those of its time.
+    #[inline]
+    pub(crate) fn by_key<K: Key>(&self, stamp: Stamp, key: &K) -> Stamp {
+        Stamp { ticket: self.ticket(stamp.time, || self.seating().order_by_key(key)), ..stamp }
+    }
+
+    /// The stamp of an event that goes by `numbers` first, and then as it did. Keys go before any number.
+    #[inline]
+    pub(crate) fn by_numbers(&self, stamp: Stamp, numbers: &[i64]) -> Stamp {
+        let order = || Order(numbers.iter().copied().map(Criterion::Number).chain(self.order_of(stamp).0).collect());
+        Stamp { ticket: self.ticket(stamp.time, order), ..stamp }
     }
 }

@@ -4,16 +4,10 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use crate::host::Host;
 use crate::item::{Item, Stamp};
 use crate::site::Site;
-use crate::stored::{self, Misfit, Stored};
-use crate::time::Timestamp;
-
-/// An operator's state.
-pub trait State: Stored + Default {
-    /// What it holds now. This is asked after every epoch, so it must be quick.
-    fn pending(&self) -> Pending;
-}
+use crate::state::State;
 
 /// One step of an operator. `Logic` is what its author gave: sizes and closures.
 pub trait Operator<In, Logic>: State {
@@ -24,19 +18,6 @@ pub trait Operator<In, Logic>: State {
     fn step(&mut self, site: &Site, item: In, logic: &Logic, out: &mut Emitted<Self::Out>);
 }
 
-/// What an operator holds.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pending {
-    /// Windows and timers that have yet to close or fire.
-    pub open: usize,
-    /// Events that wait for another timeline to catch up.
-    pub waiting: usize,
-    /// Keys that have state.
-    pub keys: usize,
-    /// No later than the time at which the first window or timer falls due.
-    pub next_due: Option<Timestamp>,
-}
-
 /// An operator's state together with its site.
 pub struct Slot<S, Out> {
     site: Site,
@@ -45,11 +26,17 @@ pub struct Slot<S, Out> {
     emitted: Rc<RefCell<Emitted<Out>>>,
 }
 
-impl<S, Out> Slot<S, Out> {
-    pub(crate) fn new(site: Site, state: Rc<RefCell<S>>) -> Self {
+impl Host {
+    /// Makes the state of the operator `name`, and lets the engine save and load it.
+    pub fn slot<S: State, Out>(&self, name: &'static str, on_arrival: bool) -> Slot<S, Out> {
+        let state = Rc::new(RefCell::new(S::default()));
+        self.register(name, on_arrival, state.clone());
+        let site = Site::new(self.clone(), name, on_arrival);
         Slot { site, state, emitted: Rc::new(RefCell::new(Emitted::none())) }
     }
+}
 
+impl<S, Out> Slot<S, Out> {
     /// Takes one item, and returns those that follow from it.
     #[inline(always)]
     pub fn step<In, Logic>(&mut self, item: In, logic: &Logic) -> Drain<Out>
@@ -125,39 +112,5 @@ impl<T> IntoIterator for Emitted<T> {
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.0.into_iter()
-    }
-}
-
-/// An operator's state, as the engine sees it.
-pub struct Registered {
-    /// The operator's name.
-    pub name: &'static str,
-    /// Whether its times are arrival times, so that the engine must wake for them.
-    pub on_arrival: bool,
-    /// The state.
-    pub state: Rc<dyn AnyState>,
-}
-
-/// A [`State`] of any type.
-pub trait AnyState {
-    /// What it holds now.
-    fn pending(&self) -> Pending;
-    /// Its content, for a checkpoint.
-    fn save(&self) -> Result<Vec<u8>, Misfit>;
-    /// Replaces its content.
-    fn load(&self, bytes: &[u8]) -> Result<(), Misfit>;
-}
-
-impl<S: State> AnyState for RefCell<S> {
-    fn pending(&self) -> Pending {
-        self.borrow().pending()
-    }
-
-    fn save(&self) -> Result<Vec<u8>, Misfit> {
-        stored::save(&*self.borrow())
-    }
-
-    fn load(&self, bytes: &[u8]) -> Result<(), Misfit> {
-        stored::load(bytes).map(|state| *self.borrow_mut() = state)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use samewise_core::case::Case;
-use samewise_core::slot::Pending;
 use samewise_core::span::Span;
+use samewise_core::state::Pending;
 use samewise_core::time::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -101,7 +101,7 @@ pub(super) fn all() -> impl Iterator<Item = (&'static str, Known)> {
 pub(super) const IN_ORDER: &str = "samewise_core::probe::in_order";
 
 /// The trait by which the engine saves an operator's state in a checkpoint, and loads it again.
-pub(super) const CHECKPOINT: &str = "samewise_core::slot::AnyState";
+pub(super) const CHECKPOINT: &str = "samewise_core::state::AnyState";
 
 /// What the engine is built on. These share its trust when it calls them, and are checked when anything else does.
 pub(super) const PLUMBING: &[&str] = &["hashbrown", "proc_macro2", "quote", "syn", "tokio"];

@@ -6,7 +6,8 @@ use crate::host::Cause;
 use crate::id::EventId;
 use crate::item::{Item, Side, Stamp};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::time::Timestamp;
 
 /// Gives each event on the left the time of its epoch, and takes progress from the engine's clock on the right.

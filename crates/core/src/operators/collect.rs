@@ -9,7 +9,8 @@ use crate::host::Cause;
 use crate::id::EventId;
 use crate::item::Stamp;
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::Stored;
 use crate::time::Timestamp;
 
@@ -62,7 +63,7 @@ fn release<T>(
         ready.extend(events.drain(..count));
     }
     // Each sender's events are in order, so this only merges.
-    ready.sort_by(|(a, _), (b, _)| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| site.host.compare(&a.4, &b.4)));
+    ready.sort_by(|(a, _), (b, _)| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| site.seating().compare(&a.4, &b.4)));
     ready.into_iter().for_each(|event| pass_on(site, event, out));
 }
 

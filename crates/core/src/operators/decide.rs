@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::decision::Decision;
 use crate::item::Item;
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::{Key, KeyMap, Stored};
 
 /// The state of each key.

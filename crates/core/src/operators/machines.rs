@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::item::{Item, Stamp};
 use crate::machine::{Agenda, Machine, Timers, Turn};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::KeyMap;
 use crate::time::Timestamp;
 

@@ -6,7 +6,8 @@ use super::inflow::{self, Inflow};
 use crate::host::Cause;
 use crate::item::{Item, Side, Stamp};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::Stored;
 use crate::time::Timestamp;
 

@@ -10,7 +10,8 @@ use crate::contract::Contract;
 use crate::decision::evidence_of;
 use crate::item::Item;
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::{self, KeyMap};
 use crate::time::Timestamp;
 

@@ -8,7 +8,8 @@ use crate::id::EventId;
 use crate::item::Item;
 use crate::shapes::{Either, Entry};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::{Key, KeyMap, Stored};
 
 /// The view as it stands, with the change that gave each key its value.

@@ -6,7 +6,8 @@ use crate::host::{Cause, Host};
 use crate::id::{EventId, Namespace};
 use crate::item::{Item, Stamp};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::Stored;
 use crate::time::Timestamp;
 

@@ -11,12 +11,10 @@ use crate::id::{EventId, OccurrenceId};
 use crate::item::{Item, Stamp};
 use crate::order::{Criterion, Order};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::Key;
 use crate::time::Timestamp;
-
-/// Ends the name of an exchange's sending end. No name of a user's has a space.
-pub const ROUTE: &str = " route";
 
 /// An item on its way between the process and a member, or between two members. Part of the stored format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -120,7 +118,9 @@ fn post_progress<T>(site: &Site, item: Item<T>, receivers: u64, out: &mut Emitte
         site.link(stamp.id, || Cause::Sent);
         return Some((stamp, value));
     }
-    site.route_reached(time.unwrap_or(Timestamp::MAX));
+    if let Some(lane) = &site.lane {
+        lane.route_reached(site.name, time.unwrap_or(Timestamp::MAX));
+    }
     for receiver in 0..receivers {
         post(out, receiver, time.map_or(Posted::End, |time| Posted::Mark(time.as_micros())));
     }

@@ -7,8 +7,9 @@ use crate::host::Cause;
 use crate::item::Item;
 use crate::shapes::Entry;
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
 use crate::span::Span;
+use crate::state::{Pending, State};
 use crate::stored::{Key, Stored};
 use crate::time::Timestamp;
 

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::item::{Item, Stamp};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
 use crate::span::Span;
+use crate::state::{Pending, State};
 use crate::stored::Stored;
 use crate::time::Timestamp;
 

@@ -10,8 +10,9 @@ use crate::host::Cause;
 use crate::id::EventId;
 use crate::item::{Item, Stamp};
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
 use crate::span::Span;
+use crate::state::{Pending, State};
 use crate::stored::{Key, KeyMap, Stored};
 use crate::time::Timestamp;
 

@@ -8,8 +8,9 @@ use super::tumbling::Tumbling;
 use super::window::Window;
 use crate::item::Item;
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
 use crate::span::Span;
+use crate::state::{Pending, State};
 use crate::stored::{Key, Stored};
 
 /// The windows that hold the last event, oldest first.

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::item::{Item, Stamp};
 use crate::shapes::Ranked;
 use crate::site::Site;
-use crate::slot::{Emitted, Operator, Pending, State};
+use crate::slot::{Emitted, Operator};
+use crate::state::{Pending, State};
 use crate::stored::{Key, Stored};
 use crate::time::Timestamp;
 

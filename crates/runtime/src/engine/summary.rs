@@ -1,8 +1,8 @@
 //! Where a run stands.
 
 use samewise_core::manifest::InputKind;
-use samewise_core::operators::route::ROUTE;
 use samewise_core::order::LANE;
+use samewise_core::order::ROUTE;
 use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use samewise_core::case::Place;
-use samewise_core::host::{Cause, Link};
+use samewise_core::host::{CausalLink, Cause};
 use samewise_core::id::EventId;
-use samewise_core::operators::route::ROUTE;
+use samewise_core::order::ROUTE;
 
 use super::Row;
 use super::goal::{Crossing, Goal};
@@ -108,7 +108,8 @@ impl Walk<'_> {
     }
 
     fn begin_at_exchange(&mut self, &Crossing { event, exchange, is_reference }: &Crossing) -> Option<Visit> {
-        let is_sent = |link: &Link| matches!(link.cause, Cause::Sent) && link.at.strip_suffix(ROUTE) == Some(exchange);
+        let is_sent =
+            |link: &CausalLink| matches!(link.cause, Cause::Sent) && link.at.strip_suffix(ROUTE) == Some(exchange);
         let Some(link) = self.trace.links_of(event).rfind(|index| is_sent(&self.trace.links[*index].0)) else {
             self.lineage.events.insert(event);
             self.lineage.partial.push(event);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 use bstr::ByteSlice;
 use samewise_core::case::{CaseKind, Place};
-use samewise_core::host::Link;
+use samewise_core::host::CausalLink;
 use samewise_core::id::EventId;
 use samewise_core::manifest::InputKind;
 use samewise_core::time::Timestamp;
@@ -72,7 +72,7 @@ impl Dropped {
 #[derive(Default)]
 pub(super) struct Trace {
     /// In the order in which they were made, each with its epoch.
-    pub(super) links: Vec<(Link, u64)>,
+    pub(super) links: Vec<(CausalLink, u64)>,
     /// Each link's event and index, sorted.
     index: Vec<(EventId, usize)>,
     /// Sorted by event, then place.

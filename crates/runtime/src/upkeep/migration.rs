@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use rmpv::Value;
-use samewise_core::slot::AnyState;
+use samewise_core::state::AnyState;
 use samewise_core::stored::{self, Stored};
 
 use crate::engine::Engine;
