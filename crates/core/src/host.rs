@@ -10,7 +10,7 @@ use crate::deployment::Seat;
 use crate::id::EventId;
 use crate::item::Branch;
 use crate::order::Seating;
-use crate::state::{AnyState, Registered};
+use crate::state::{Registered, State};
 use crate::stored::Key;
 use crate::time::Timestamp;
 
@@ -106,8 +106,8 @@ impl Host {
         Box::leak(Box::default())
     }
 
-    pub(crate) fn register(&self, name: &'static str, on_arrival: bool, state: Rc<dyn AnyState>) {
-        self.0.states.borrow_mut().push(Registered { name, on_arrival, state });
+    pub(crate) fn register<S: State>(&self, name: &'static str, on_arrival: bool, state: Rc<RefCell<S>>) {
+        self.0.states.borrow_mut().push(Registered { name, on_arrival, is_bookkeeping: S::IS_BOOKKEEPING, state });
     }
 
     /// The state of every named operator.

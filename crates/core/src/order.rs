@@ -65,6 +65,8 @@ pub(crate) struct Orders {
 }
 
 impl State for Orders {
+    const IS_BOOKKEEPING: bool = true;
+
     fn pending(&self) -> Pending {
         Pending::default()
     }

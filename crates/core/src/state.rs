@@ -8,6 +8,9 @@ use crate::time::Timestamp;
 
 /// An operator's state.
 pub trait State: Stored + Default {
+    /// Whether it only serves an exchange and holds no events, so that reports leave it out.
+    const IS_BOOKKEEPING: bool = false;
+
     /// What it holds now. This is asked after every epoch, so it must be quick.
     fn pending(&self) -> Pending;
 }
@@ -31,6 +34,8 @@ pub struct Registered {
     pub name: &'static str,
     /// Whether its times are arrival times, so that the engine must wake for them.
     pub on_arrival: bool,
+    /// See [`State::IS_BOOKKEEPING`].
+    pub is_bookkeeping: bool,
     /// The state.
     pub state: Rc<dyn AnyState>,
 }

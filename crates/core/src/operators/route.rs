@@ -99,6 +99,8 @@ impl<K> Default for Route<K> {
 }
 
 impl<K: Key> State for Route<K> {
+    const IS_BOOKKEEPING: bool = true;
+
     fn pending(&self) -> Pending {
         Pending::default()
     }

@@ -1,8 +1,6 @@
 //! Where a run stands.
 
 use samewise_core::manifest::InputKind;
-use samewise_core::order::LANE;
-use samewise_core::order::ROUTE;
 use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -89,17 +87,15 @@ impl Engine {
             }
         });
         let states = self.wiring.host.states();
-        // The book-keeping of exchanges holds no events.
-        let operators =
-            states.iter().filter(|named| !named.name.ends_with(ROUTE) && !named.name.ends_with(LANE)).map(|named| {
-                let pending = named.state.pending();
-                OperatorSummary {
-                    name: named.name.to_owned(),
-                    open: pending.open,
-                    waiting: pending.waiting,
-                    keys: pending.keys,
-                }
-            });
+        let operators = states.iter().filter(|named| !named.is_bookkeeping).map(|named| {
+            let pending = named.state.pending();
+            OperatorSummary {
+                name: named.name.to_owned(),
+                open: pending.open,
+                waiting: pending.waiting,
+                keys: pending.keys,
+            }
+        });
         let hidden_state = self.manifest.hidden_state.clone();
         Summary {
             inputs: inputs.collect(),
