@@ -6,6 +6,7 @@
 
 pub mod aggregate;
 pub mod case;
+pub mod content;
 pub mod contract;
 pub mod decision;
 pub mod deployment;

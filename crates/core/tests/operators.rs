@@ -1,13 +1,17 @@
 //! Operators and contracts in rare cases: after an upgrade, after `--final`, and with unusual types.
 
+use std::collections::BTreeMap;
+
+use samewise_core::case::CaseKind;
 use samewise_core::contract::{Contract, Delivery, Invalid, Terms};
 use samewise_core::described::Described;
 use samewise_core::host::Host;
 use samewise_core::id::{EventId, OccurrenceId};
 use samewise_core::item::{Item, Stamp};
+use samewise_core::operators::once::Once;
 use samewise_core::operators::running::{Latest, Running};
 use samewise_core::span::Span;
-use samewise_core::stored::Stored;
+use samewise_core::stored::{self, Stored};
 use samewise_core::time::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -70,6 +74,44 @@ impl<T: Stored + JsonSchema + Send> Contract for Sent<T> {
 struct Sale {
     v: u32,
     cents: i64,
+}
+
+/// How many events go on and which cases are raised when `sale` meets `checkpoint`, and the checkpoint after that.
+fn once<T: Stored + JsonSchema + Send>(checkpoint: &[u8], sale: T) -> ((usize, Vec<CaseKind>), Vec<u8>) {
+    let host = Host::default();
+    let mut once = host.slot::<Once, _>("once", false);
+    host.states()[0].state.load(checkpoint).unwrap();
+    let passed = once.step(event(Sent(sale)), &()).count();
+    let cases = host.take_cases().iter().map(|case| case.kind).collect();
+    ((passed, cases), host.states()[0].state.save().unwrap())
+}
+
+#[test]
+fn members_know_a_repeat_after_its_type_has_gained_an_optional_field() {
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Noted {
+        cents: i64,
+        note: Option<String>,
+        v: u32,
+    }
+
+    let (first, checkpoint) = once(&stored::save(&Once::default()).unwrap(), Sale { v: 1, cents: 300 });
+    assert_eq!(first, (1, vec![]));
+    assert_eq!(once(&checkpoint, Noted { cents: 300, note: None, v: 1 }).0, (0, vec![]));
+    assert_eq!(once(&checkpoint, Noted { cents: 301, note: None, v: 1 }).0, (0, vec![CaseKind::Conflict]));
+}
+
+#[test]
+fn members_know_a_repeat_by_the_hash_of_its_stored_bytes_too() {
+    #[derive(Serialize)]
+    struct Checkpoint {
+        contents: BTreeMap<[u64; 2], u64>,
+        ages: [(i64, [u64; 2]); 1],
+    }
+
+    let sale = Sale { v: 1, cents: 300 };
+    let contents = [(ID, xxhash_rust::xxh3::xxh3_64(&stored::save(&sale).unwrap()))].into();
+    assert_eq!(once(&stored::save(&Checkpoint { contents, ages: [(0, ID)] }).unwrap(), sale).0, (0, vec![]));
 }
 
 #[test]

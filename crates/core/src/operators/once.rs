@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::case::CaseKind;
+use crate::content;
 use crate::contract::Contract;
 use crate::decision::evidence_of;
 use crate::item::Item;
@@ -29,6 +30,11 @@ impl State for Once {
     }
 }
 
+/// A checkpoint may hold this in place of the content's hash. It does not outlive a change to the event's type.
+fn hash_of_bytes(event: &impl Serialize) -> Option<u64> {
+    stored::save(event).ok().map(|bytes| xxh3_64(&bytes))
+}
+
 impl<T: Contract> Operator<Item<T>, ()> for Once {
     type Out = T;
 
@@ -38,9 +44,9 @@ impl<T: Contract> Operator<Item<T>, ()> for Once {
             self.contents.swap_remove(&id);
         }
         let Some((stamp, event)) = out.pass_progress(item) else { return };
-        let content = xxh3_64(&stored::save(&event).expect("the event came in this form"));
+        let content = content::hash(&event).expect("the gate has hashed it");
         match self.contents.get(&stamp.id.0) {
-            Some(first) if *first == content => {}
+            Some(first) if *first == content || Some(*first) == hash_of_bytes(&event) => {}
             Some(_) => {
                 let reason = "another member has read its id, with other content".to_owned();
                 site.raise(stamp.id, CaseKind::Conflict, reason, evidence_of(&event));

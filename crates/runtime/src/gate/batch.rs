@@ -4,10 +4,10 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use samewise_core::case::{CaseKind, Place};
+use samewise_core::content;
 use samewise_core::contract::Contract;
 use samewise_core::id::{EventId, Namespace, OccurrenceId};
 
-use super::content;
 use super::memory::Seen;
 use super::order::{self, SortKey};
 use super::prefetch::claim_ahead;

@@ -3,7 +3,6 @@
 mod admit;
 mod anchor;
 mod batch;
-mod content;
 mod memory;
 mod order;
 mod prefetch;

@@ -8,8 +8,9 @@ use rust_decimal::Decimal;
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
+/// The hash of `event`, or why it does not serialize. Part of the stored format.
 #[inline(always)]
-pub(super) fn hash(event: &impl Serialize) -> Result<u64, String> {
+pub fn hash(event: &impl Serialize) -> Result<u64, String> {
     let mut hasher = Hasher(0);
     hasher.value(event).map_err(|error| error.to_string())?;
     Ok(hasher.0)
