@@ -1,14 +1,17 @@
-//! Operators and contracts in rare cases: after an upgrade, after `--final`, and with unusual types.
+//! Operators and contracts in rare cases: on members, after an upgrade, after `--final`, and with unusual types.
 
 use std::collections::BTreeMap;
 
 use samewise_core::case::CaseKind;
 use samewise_core::contract::{Contract, Delivery, Invalid, Terms};
+use samewise_core::deployment::Seat;
 use samewise_core::described::Described;
 use samewise_core::host::Host;
 use samewise_core::id::{EventId, OccurrenceId};
 use samewise_core::item::{Item, Stamp};
+use samewise_core::operators::collect::Collect;
 use samewise_core::operators::once::Once;
+use samewise_core::operators::route::Route;
 use samewise_core::operators::running::{Latest, Running};
 use samewise_core::span::Span;
 use samewise_core::stored::{self, Stored};
@@ -41,6 +44,16 @@ fn an_old_version_is_no_news_after_final() {
     let logic = (Span::FOREVER, |version: &i64| *version);
     let entries = after_final(&[2, 1, 3]).flat_map(|item| latest.step(item, &logic)).filter_map(Item::into_value);
     assert_eq!(entries.map(|entry| entry.value).collect::<Vec<_>>(), [2, 3]);
+}
+
+#[test]
+fn of_an_exchange_only_the_receiving_end_is_reported() {
+    let host = Host::default();
+    host.take_seat(Seat { index: 1, members: 2 }, &[("shops lane", &["shops", "totals route"])]);
+    let _ends = (host.slot::<Collect<u8>, u8>("shops", false), host.slot::<Route, u8>("totals route", false));
+    let states = host.states();
+    let reported: Vec<_> = states.iter().filter(|named| !named.is_bookkeeping).map(|named| named.name).collect();
+    assert_eq!((states.len(), reported), (3, vec!["shops"]));
 }
 
 /// Gives any payload a contract.
