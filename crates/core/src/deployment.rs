@@ -71,15 +71,7 @@ impl Assignment {
     pub const VARIABLE: &str = "SAMEWISE_DEPLOYED";
     /// A line on standard error that only shows that the app is there.
     pub const PULSE: &str = "\u{16}";
-    /// The exit status of an app that stopped only because another part of its deployment did.
-    pub const LOST_LINK: u8 = 75;
 }
 
-/// The value of a command line's option `name`, as in `--state`, for the caller to read or replace.
-pub fn option_value<'a>(arguments: &'a mut Vec<String>, name: &str) -> Option<&'a mut String> {
-    let at = arguments.iter().position(|argument| argument.split('=').next() == Some(name))?;
-    if let Some((_, value)) = arguments[at].clone().split_once('=') {
-        arguments.splice(at..=at, [name.to_owned(), value.to_owned()]);
-    }
-    arguments.get_mut(at + 1)
-}
+/// The commands that concern every part of a deployment alike.
+pub const FOR_EVERY_PART: [&str; 7] = ["status", "replay", "rejects", "review", "upgrade", "backup", "prune"];

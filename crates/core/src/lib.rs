@@ -12,6 +12,7 @@ pub mod decision;
 pub mod deployment;
 pub mod described;
 pub mod effect;
+pub mod exit;
 pub mod host;
 pub mod id;
 pub mod item;

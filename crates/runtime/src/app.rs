@@ -1,16 +1,14 @@
 //! An app: a pipeline, and the connectors that it can be run with.
 
-use std::process::ExitCode;
-
 use anyhow::{Context, Result};
 use samewise_core::deployment::Seat;
+use samewise_core::effect::Effect;
 use samewise_core::stored::Stored;
 
-use crate::commands;
+use crate::calls::{Handler, Handlers};
 use crate::connect::{Connectors, Sink, Source, SourceRequest};
-use crate::effects::Handlers;
 use crate::engine::{Program, Programs};
-use crate::upkeep::Migration;
+use crate::recovery::Migration;
 
 /// The [`App`] for the pipeline that `build.rs` generated. With several, name one: `app!(billing)`.
 #[macro_export]
@@ -55,6 +53,22 @@ impl App {
         self
     }
 
+    /// Gives the effect `name` its handler. Only `run` ever calls it.
+    pub fn effect<Q: Effect>(mut self, name: &'static str, handler: Handler<Q>) -> App {
+        self.handlers.add(name, handler);
+        self
+    }
+
+    /// Like [`App::effect`], for a handler that is made from the URI in `run --effect NAME=URI`.
+    pub fn effect_at<Q: Effect>(
+        mut self,
+        name: &'static str,
+        open: impl Fn(&str) -> Result<Handler<Q>> + 'static,
+    ) -> App {
+        self.handlers.add_at(name, open);
+        self
+    }
+
     /// Tells `upgrade` how to bring the state of `operator` from an older build to this one.
     ///
     /// It is used only if that state does not fit as it is, and then converts each value in it that has exactly the
@@ -66,13 +80,6 @@ impl App {
     ) -> App {
         self.migrations.push(Migration::new(operator, convert));
         self
-    }
-
-    /// Runs the command that the process was started with.
-    pub fn main(self) -> ExitCode {
-        #[cfg(feature = "mimalloc")]
-        crate::allocator::release_memory_promptly();
-        commands::main(self)
     }
 
     /// What runs at `seat` of a deployment.

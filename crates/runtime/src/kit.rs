@@ -11,10 +11,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::App;
-use crate::connect::Origin;
 use crate::decode::Format;
-use crate::engine::{self, Engine, Epoch, Feed, Outcome, Outlet, Start, Step};
-use crate::journal::Packed;
+use crate::engine::{self, Engine, Feed, Outlet};
+use crate::epoch::{Epoch, Origin, Outcome, Packed, Start, Step};
 use crate::latest::{Latest, Row};
 
 /// What the kit's inputs are said to come from.

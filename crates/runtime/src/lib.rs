@@ -10,6 +10,7 @@
 #[cfg(feature = "mimalloc")]
 mod allocator;
 mod app;
+mod calls;
 mod clock;
 mod cluster;
 mod commands;
@@ -18,26 +19,32 @@ mod decode;
 mod diff;
 mod effects;
 mod engine;
+mod epoch;
 mod explain;
+mod fingerprint;
 mod gate;
 mod journal;
 mod kit;
 mod latest;
 mod live;
+mod mailbox;
+mod names;
 mod pool;
 mod recovery;
 mod row;
 mod simulate;
+mod summary;
 mod topology;
 mod upkeep;
 
 pub use crate::app::App;
-pub use crate::connect::{Chunk, Cursor, History, Link, Origin, Receipt, Rows, Sink, Source, SourceRequest, Verdict};
-pub use crate::decode::{Dialect, Format, Gathered, Notation, Shape};
-pub use crate::effects::{Call, Handler, Reply};
+pub use crate::calls::{Call, Handler};
 #[cfg(feature = "http")]
-pub use crate::effects::{Http, Response};
+pub use crate::calls::{Http, Response};
+pub use crate::connect::{Chunk, History, Link, Rows, Sink, Source, SourceRequest};
+pub use crate::decode::{Dialect, Format, Gathered, Notation, Shape};
 #[doc(hidden)]
 pub use crate::engine::{Graph, Program, Programs, Wiring, next_epoch};
+pub use crate::epoch::{Cursor, Origin, Receipt, Reply, Verdict};
 pub use crate::kit::TestKit;
 pub use crate::simulate::{Compare, Simulation};

@@ -4,28 +4,26 @@ use std::io::{ErrorKind, Write};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
-use samewise_core::deployment::option_value;
+use samewise_core::deployment::FOR_EVERY_PART;
+use samewise_core::exit::Exit;
 
 use super::fleet::Fleet;
 use super::ssh::SshHost;
 
-const FAILED: u8 = 2;
-
-/// Gives the exit status.
-pub(super) async fn run(fleet: &Fleet, mut arguments: Vec<String>) -> Result<u8> {
+pub(super) async fn run(fleet: &Fleet, mut arguments: Vec<String>) -> Result<Exit> {
     let seats = fleet.members.map_or(1, |members| members + 1);
     let hosts: Vec<_> = fleet.hosts.iter().take(seats).collect();
     let tell = |line: &str| eprintln!("{line}");
     match &*arguments[0] {
         _ if hosts.len() < 2 => errand(fleet, hosts.first().copied(), &arguments, tell).await,
-        "status" | "replay" | "rejects" | "review" | "upgrade" | "backup" | "prune" => {
+        name if FOR_EVERY_PART.contains(&name) => {
             let mut statuses = vec![];
             for host in hosts {
                 statuses.push(
                     errand(fleet, Some(host), &arguments, |line| eprintln!("{}: {line}", host.machine.ssh)).await?,
                 );
             }
-            Ok([FAILED, 1, 3].into_iter().find(|worst| statuses.contains(worst)).unwrap_or(0))
+            Ok(Exit::worst(&statuses))
         }
         "rule" => rule(fleet, &hosts, &arguments).await,
         "diff" | "explain" => {
@@ -44,7 +42,7 @@ pub(super) async fn run(fleet: &Fleet, mut arguments: Vec<String>) -> Result<u8>
     }
 }
 
-async fn errand(fleet: &Fleet, host: Option<&SshHost>, arguments: &[String], note: impl FnMut(&str)) -> Result<u8> {
+async fn errand(fleet: &Fleet, host: Option<&SshHost>, arguments: &[String], note: impl FnMut(&str)) -> Result<Exit> {
     let mut written = Ok(());
     let data = |line: &str| {
         written = std::mem::replace(&mut written, Ok(())).and_then(|()| writeln!(&*fleet.output, "{line}"))
@@ -53,22 +51,22 @@ async fn errand(fleet: &Fleet, host: Option<&SshHost>, arguments: &[String], not
     // As when a report is piped to `head`.
     let reader_left = |error: std::io::Error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) };
     written.or_else(reader_left).context("cannot write to standard output")?;
-    u8::try_from(status).ok().filter(|status| *status <= 3).context("the app crashed, or was cut off")
+    Exit::of_status(status).filter(|exit| *exit != Exit::LostLink).context("the app crashed, or was cut off")
 }
 
 /// Only one host has the case, so the others' refusals are shown only if none takes the ruling.
-async fn rule(fleet: &Fleet, hosts: &[&SshHost], arguments: &[String]) -> Result<u8> {
+async fn rule(fleet: &Fleet, hosts: &[&SshHost], arguments: &[String]) -> Result<Exit> {
     let is_for_all = arguments.iter().any(|argument| argument == "--set-aside");
     let (mut refusals, mut taken) = (vec![], 0);
     for host in hosts {
         let note = |line: &str| refusals.push(format!("{}: {line}", host.machine.ssh));
-        taken += usize::from(errand(fleet, Some(host), arguments, note).await? == 0);
+        taken += usize::from(errand(fleet, Some(host), arguments, note).await? == Exit::Done);
         if taken == if is_for_all { hosts.len() } else { 1 } {
-            return Ok(0);
+            return Ok(Exit::Done);
         }
     }
     refusals.iter().for_each(|line| eprintln!("{line}"));
-    Ok(FAILED)
+    Ok(Exit::Failed)
 }
 
 /// Copies the journals in `state` on `host` into the folder `to` on this machine.
@@ -83,4 +81,13 @@ async fn fetch(fleet: &Fleet, host: &SshHost, state: &str, to: &std::path::Path)
     packed?;
     ensure!(status == 0 && is_unpacked, "see above");
     Ok(())
+}
+
+/// The value of a command line's option `name`, as in `--state`, for the caller to read or replace.
+fn option_value<'a>(arguments: &'a mut Vec<String>, name: &str) -> Option<&'a mut String> {
+    let at = arguments.iter().position(|argument| argument.split('=').next() == Some(name))?;
+    if let Some((_, value)) = arguments[at].clone().split_once('=') {
+        arguments.splice(at..=at, [name.to_owned(), value.to_owned()]);
+    }
+    arguments.get_mut(at + 1)
 }

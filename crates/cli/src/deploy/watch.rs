@@ -5,18 +5,19 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use hydro_deploy::Service;
-use samewise_core::deployment::{Assignment, Seat};
+use samewise_core::deployment::Seat;
+use samewise_core::exit::Exit;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::fleet::{Fleet, Started};
 
-const DONE: i32 = 0;
-const FAILED: i32 = 2;
-const SET_ASIDE: i32 = 3;
+const SET_ASIDE: i32 = Exit::SetAside as i32;
+const LOST_LINK: i32 = Exit::LostLink as i32;
+const FINISHED: [i32; 2] = [Exit::Done as i32, SET_ASIDE];
 /// How a part ends through no fault of its own: a lost link, SIGHUP, SIGKILL, SIGTERM, or a broken `ssh`.
-const CUT_OFF: [i32; 5] = [Assignment::LOST_LINK as i32, 1, 9, 15, 255];
+const CUT_OFF: [i32; 5] = [LOST_LINK, 1, 9, 15, 255];
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -40,10 +41,9 @@ struct Ending {
     was_told_to_stop: bool,
 }
 
-/// Gives the exit status.
-pub(super) async fn keep_running(fleet: &Fleet, arguments: &[String]) -> Result<u8> {
+pub(super) async fn keep_running(fleet: &Fleet, arguments: &[String]) -> Result<Exit> {
     let mut signals = Signals(signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let (mut tries_left, mut pause, mut exit) = (Some(FIRST_TRIES), SHORTEST_PAUSE, DONE);
+    let (mut tries_left, mut pause, mut exit) = (Some(FIRST_TRIES), SHORTEST_PAUSE, Exit::Done);
     let mut quick_ends = 0;
     loop {
         let started = tokio::select! {
@@ -61,16 +61,16 @@ pub(super) async fn keep_running(fleet: &Fleet, arguments: &[String]) -> Result<
                 let name = |seat: &Option<Seat>| seat.map_or("the app".to_owned(), |seat| seat.to_string());
                 let with = |wanted: &dyn Fn(i32) -> bool| statuses.iter().find(|(_, status)| wanted(*status));
                 // What was set aside is reported only once, so it counts even if the parts are started again.
-                exit = with(&|status| status == SET_ASIDE).map_or(exit, |_| SET_ASIDE);
-                if with(&|status| status == FAILED).is_some() {
-                    return Ok(FAILED as u8);
+                exit = with(&|status| status == SET_ASIDE).map_or(exit, |_| Exit::SetAside);
+                if with(&|status| status == Exit::Failed as i32).is_some() {
+                    return Ok(Exit::Failed);
                 } else if let Some((seat, status)) =
-                    with(&|status| ![DONE, SET_ASIDE].contains(&status) && !CUT_OFF.contains(&status))
+                    with(&|status| !FINISHED.contains(&status) && !CUT_OFF.contains(&status))
                 {
                     bail!("{} crashed, with status {status}; the same command goes on from where it was", name(seat));
                 }
                 let died = with(&|status| CUT_OFF[1..].contains(&status));
-                let Some((seat, _)) = died.or(with(&|status| CUT_OFF.contains(&status))) else { return Ok(exit as u8) };
+                let Some((seat, _)) = died.or(with(&|status| CUT_OFF.contains(&status))) else { return Ok(exit) };
                 if was_told_to_stop {
                     break;
                 }
@@ -110,8 +110,8 @@ async fn watch(fleet: &Fleet, parts: Vec<Started>, signals: &mut Signals) -> End
         tokio::select! {
             ended = running.join_next() => {
                 let Some(Ok((seat, status))) = ended else { return ending };
-                ending.statuses.push((seat, if is_overdue { Assignment::LOST_LINK.into() } else { status }));
-                if ![DONE, SET_ASIDE].contains(&status) {
+                ending.statuses.push((seat, if is_overdue { LOST_LINK } else { status }));
+                if !FINISHED.contains(&status) {
                     deadline.get_or_insert(Instant::now() + Duration::from_secs(2 * fleet.patience));
                 }
                 continue;

@@ -8,9 +8,10 @@ use std::time::Duration;
 use anyhow::Result;
 use hydro_lang::runtime_support::launch;
 use samewise_core::deployment::Assignment;
+use samewise_core::exit::Exit;
 
-use super::link::Links;
-use crate::recovery;
+use super::link::PeerLinks;
+use crate::fingerprint::fingerprint;
 
 const PULSE_PERIOD: Duration = Duration::from_millis(250);
 /// The deployer gives up on each half of the handshake after a minute.
@@ -20,7 +21,7 @@ const LONGEST_HANDSHAKE: Duration = Duration::from_secs(130);
 pub(crate) struct Launch {
     pub(crate) assignment: Assignment,
     /// Absent if it has no seat.
-    pub(super) links: Option<Links>,
+    pub(super) links: Option<PeerLinks>,
 }
 
 impl Launch {
@@ -39,10 +40,10 @@ impl Launch {
         let ports = runtime.block_on(async {
             tokio::select! {
                 ports = launch::init::<Assignment>() => ports,
-                _ = tokio::time::timeout(LONGEST_HANDSHAKE, orphaned) => std::process::exit(Assignment::LOST_LINK.into()),
+                _ = tokio::time::timeout(LONGEST_HANDSHAKE, orphaned) => std::process::exit(Exit::LostLink as i32),
             }
         });
-        let start = |seat| anyhow::Ok(Links::start(runtime, &ports, seat, recovery::fingerprint()?));
+        let start = |seat| anyhow::Ok(PeerLinks::start(runtime, &ports, seat, fingerprint()?));
         let links = ports.meta.seat.map(start).transpose()?;
         Ok(Some(Launch { assignment: ports.meta, links }))
     }

@@ -83,7 +83,7 @@ impl Switchboard {
     }
 }
 
-pub(super) struct Links {
+pub(super) struct PeerLinks {
     pub(super) seat: Seat,
     pub(super) board: Switchboard,
     pub(super) parcels: Receiver<Arrived>,
@@ -93,13 +93,13 @@ pub(super) struct Links {
     pub(super) thread: JoinHandle<()>,
 }
 
-impl Links {
+impl PeerLinks {
     pub(super) fn start(
         runtime: tokio::runtime::Runtime,
         ports: &DeployPorts<Assignment>,
         seat: Seat,
         build: &'static str,
-    ) -> Links {
+    ) -> PeerLinks {
         let count = seat.members + 1;
         let (outgoing, queues): (Vec<_>, Vec<_>) = (0..count).map(|_| unbounded_channel()).unzip();
         let heard = Heard {
@@ -115,16 +115,16 @@ impl Links {
         let (secret, patience) = (ports.meta.secret, Duration::from_secs(ports.meta.patience));
         let links = seat.all().zip(queues).filter(|(other, _)| *other != seat).map(|(other, queue)| {
             let (board, arrived, wake) = (board.clone(), arrived.clone(), wake.clone());
-            Link { own: seat, other, build, secret, patience, board, arrived, wake }
+            PeerLink { own: seat, other, build, secret, patience, board, arrived, wake }
                 .serve(ports.port(&other.port()), queue)
         });
         let links: Vec<_> = links.collect();
         let thread = std::thread::spawn(move || drop(runtime.block_on(join_all(links))));
-        Links { seat, board, parcels, news, thread }
+        PeerLinks { seat, board, parcels, news, thread }
     }
 }
 
-struct Link {
+struct PeerLink {
     own: Seat,
     other: Seat,
     build: &'static str,
@@ -135,7 +135,7 @@ struct Link {
     wake: Sender<()>,
 }
 
-impl Link {
+impl PeerLink {
     async fn serve(self, connection: Connection, queue: UnboundedReceiver<Frame>) {
         if let Connection::AsServer(AcceptedServer::TcpPort(stream)) = &connection {
             // Hydro does this only for the other end.

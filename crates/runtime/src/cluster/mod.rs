@@ -12,6 +12,6 @@ mod status;
 pub(crate) use self::folders::{folder_of, journal_beside, parts_in};
 pub(crate) use self::launch::Launch;
 pub(crate) use self::link::LostLink;
-pub(crate) use self::peers::{Peers, Post};
+pub(crate) use self::peers::{Courier, Peers};
 pub(crate) use self::share::Share;
 pub(crate) use self::status::{Reading, Totals};

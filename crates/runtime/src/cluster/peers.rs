@@ -13,9 +13,10 @@ use samewise_core::time::Timestamp;
 
 use super::Launch;
 use super::greeting::{self, Greeting};
-use super::link::{Frame, Links, LostLink, Switchboard};
+use super::link::{Frame, LostLink, PeerLinks, Switchboard};
 use super::status::{Reading, Status, Totals};
-use crate::engine::{Engine, Epoch};
+use crate::engine::Engine;
+use crate::epoch::Epoch;
 use crate::journal::{Commit, Journal};
 
 /// Sources are paused while any part has yet to acknowledge more than this.
@@ -25,7 +26,7 @@ const WINDOW_EPOCHS: usize = 128;
 const GLANCE: Duration = Duration::from_millis(20);
 
 pub(crate) struct Peers {
-    links: Links,
+    links: PeerLinks,
     /// The id of each part's state folder.
     pub(crate) ids: Vec<String>,
     /// Whether any part has a source that may never end.
@@ -104,8 +105,8 @@ impl Peers {
         self.links.seat
     }
 
-    pub(crate) fn post(&self) -> Post {
-        Post(self.links.board.clone())
+    pub(crate) fn courier(&self) -> Courier {
+        Courier(self.links.board.clone())
     }
 
     /// Makes `select` ready at news from another part and, if the engine `takes_parcels`, at those.
@@ -125,10 +126,11 @@ impl Peers {
         _ = self.links.news.try_recv();
         let arrived = takes_parcels.then(|| self.links.parcels.try_recv().ok()).flatten();
         let Some((from, parcel, _room)) = arrived else { return Ok(None) };
-        let damaged = LostLink(format!("a parcel from {} was damaged on its way", self.seat().at(from)));
-        ensure!((parcel.to, parcel.start) == (self.seat().index, self.received[from]), damaged);
+        let sender = self.seat().at(from);
+        let damaged = || LostLink(format!("a parcel from {sender} was damaged on its way"));
+        ensure!((parcel.to, parcel.start) == (self.seat().index, self.received[from]), damaged());
         self.received[from] = parcel.end;
-        Ok(Some(parcel.open(from).map_err(|_| damaged)?))
+        Ok(Some(parcel.open(from).map_err(|_| damaged())?))
     }
 
     /// Tells the others of the epochs so far, and of its own sources. Returns what they have told of theirs.
@@ -194,7 +196,7 @@ impl Peers {
     /// Says its last word, and waits for the others'.
     pub(crate) fn leave(self, totals: Totals) -> Vec<Totals> {
         self.tell(|status| status.left = Some(totals));
-        let Links { board, parcels, thread, .. } = self.links;
+        let PeerLinks { board, parcels, thread, .. } = self.links;
         drop(parcels);
         _ = thread.join();
         board.heard().statuses.iter().filter_map(|status| status.left).collect()
@@ -210,9 +212,9 @@ impl Peers {
 }
 
 /// The committer's way to the other parts.
-pub(crate) struct Post(Switchboard);
+pub(crate) struct Courier(Switchboard);
 
-impl Post {
+impl Courier {
     /// Stores `commits`, and only then sends their messages and acknowledges their parcels.
     pub(crate) fn commit(&self, journal: &mut Journal, commits: &[Commit]) -> Result<()> {
         let acknowledged = self.0.heard().acknowledged.clone();

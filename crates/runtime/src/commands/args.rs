@@ -8,7 +8,7 @@ use crate::App;
 use crate::connect::Sink;
 use crate::engine::Engine;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct StateArgs {
     /// The state folder, which holds the journal
     #[arg(long, value_name = "DIR")]

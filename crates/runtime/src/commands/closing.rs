@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::report;
 use crate::cluster::Totals;
-use crate::effects::EffectSummary;
-use crate::engine::{Engine, OperatorSummary, Summary};
+use crate::engine::Engine;
 use crate::journal::Head;
+use crate::summary::{EffectSummary, OperatorSummary, Summary};
 
 /// What a run did.
 #[derive(Serialize)]

@@ -12,7 +12,7 @@ use super::{Exit, report};
 use crate::App;
 
 /// Print the contract of every event that the pipeline receives or publishes, as Markdown
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  contracts > CONTRACTS.md")]
 pub(super) struct Contracts {
     /// Report as JSON, one object a line

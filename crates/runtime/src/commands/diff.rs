@@ -11,10 +11,10 @@ use crate::diff::{self, Listing, Substitutes, Summary, Theirs};
 use crate::engine::Engine;
 use crate::journal::Journal;
 
-#[derive(clap::Args)]
-struct ReportArgs {
+#[derive(Clone, clap::Args)]
+pub(super) struct ReportArgs {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Write the report as one page for a browser, and print only the counts
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -34,11 +34,11 @@ impl ReportArgs {
 }
 
 /// List the rows that this build, other reference data or other settings would change. It writes to no state or sink
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  diff --state state --input rates=corrected.csv --html changes.html")]
 pub(super) struct Diff {
     #[command(flatten)]
-    report: ReportArgs,
+    pub(super) report: ReportArgs,
     /// Use this reference data in place of the journal's
     #[arg(long = "input", value_name = "NAME=URI", value_parser = args::named)]
     inputs: Vec<(String, String)>,
@@ -64,13 +64,13 @@ impl Diff {
 }
 
 /// Compare what an output has emitted with another system's file, by a key
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Example:\n  parity --state state --against invoices=old.csv --key invoice --rename EUR=total_eur"
 )]
 pub(super) struct Parity {
     #[command(flatten)]
-    report: ReportArgs,
+    pub(super) report: ReportArgs,
     /// The output, and the other system's rows as CSV or JSON Lines
     #[arg(long, value_name = "OUTPUT=FILE", value_parser = args::named)]
     against: (String, String),

@@ -11,14 +11,14 @@ use crate::explain::{self, Query};
 use crate::journal::Journal;
 
 /// Show why a row is what it is: its records, reference data, readings and decisions
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  explain --state state --where number=INV-2011-000042")]
 pub(super) struct Explain {
     /// The row's `_id`
     #[arg(required_unless_present = "conditions")]
     id: Option<EventId>,
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Choose the rows whose field has this value. With several, all must hold
     #[arg(long = "where", value_name = "FIELD=VALUE", value_parser = args::named)]
     conditions: Vec<(String, String)>,

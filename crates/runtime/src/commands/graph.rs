@@ -16,7 +16,7 @@ const GUARDED_FILL: &str = "#fff4d6";
 const GUARDED_LINE: &str = "#b7791f";
 
 /// Draw the pipeline as its author wrote it, with its guards marked
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  graph --format dot | dot -Tsvg > pipeline.svg")]
 pub(super) struct Graph {
     /// The language to draw it in

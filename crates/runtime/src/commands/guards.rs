@@ -10,7 +10,7 @@ use super::{Exit, report};
 use crate::App;
 
 /// List every guard and manual proof in the pipeline's source, with its reason and place
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  guards --json    # one object a line")]
 pub(super) struct Guards {
     /// Report as JSON

@@ -25,16 +25,17 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::Parser;
-use samewise_core::deployment::Assignment;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use samewise_core::exit::Exit;
 use tracing_subscriber::EnvFilter;
 
+use self::args::StateArgs;
 use crate::App;
 use crate::cluster::{Launch, LostLink};
 use crate::connect::{hide_secrets_of, without_secrets};
 
 /// A Samewise app: the same events always give the same outcome.
-#[derive(Parser)]
+#[derive(Clone, Parser)]
 #[command(after_help = "Exit status: 0 done, 1 outputs differ, 2 failed, 3 done but something was set aside.")]
 enum Command {
     Run(run::Run),
@@ -58,54 +59,72 @@ enum Command {
     Prune(upkeep::Prune),
 }
 
-/// How a command that did not fail ended.
-#[derive(Clone, Copy)]
-enum Exit {
-    Done = 0,
-    Differs = 1,
-    SetAside = 3,
+impl App {
+    /// Runs the command that the process was started with.
+    pub fn main(mut self) -> ExitCode {
+        #[cfg(feature = "mimalloc")]
+        crate::allocator::release_memory_promptly();
+        start_logging();
+        parse_and_execute(&mut self).unwrap_or_else(report_failure).into()
+    }
 }
 
-const FAILED: u8 = 2;
-
-pub(crate) fn main(mut app: App) -> ExitCode {
-    start_logging();
-    match parse_and_execute(&mut app) {
-        Ok(exit) => ExitCode::from(exit as u8),
+fn report_failure(error: anyhow::Error) -> Exit {
+    if error.is::<report::ReaderLeft>() {
         // As when a report is piped to `head`.
-        Err(error) if error.is::<report::ReaderLeft>() => ExitCode::SUCCESS,
-        Err(error) if error.is::<LostLink>() => {
-            eprintln!("stopped: {error}");
-            ExitCode::from(Assignment::LOST_LINK)
-        }
-        Err(error) => {
-            eprintln!("error: {}", without_secrets(format!("{error:#}")).trim_start_matches("error: ").trim_end());
-            ExitCode::from(FAILED)
-        }
+        Exit::Done
+    } else if error.is::<LostLink>() {
+        eprintln!("stopped: {error}");
+        Exit::LostLink
+    } else {
+        eprintln!("error: {}", without_secrets(format!("{error:#}")).trim_start_matches("error: ").trim_end());
+        Exit::Failed
     }
 }
 
 fn parse_and_execute(app: &mut App) -> Result<Exit> {
     let launch = Launch::accept()?;
+    launch.iter().flat_map(|launch| launch.assignment.seat).try_for_each(|seat| app.take_seat(seat))?;
     let assigned = launch.iter().flat_map(|launch| &launch.assignment.arguments);
-    let exact: Vec<_> = std::env::args_os().chain(assigned.map(OsString::from)).collect();
-    let arguments: Vec<_> = exact.iter().map(|argument| argument.to_string_lossy().into_owned()).collect();
+    let arguments: Vec<_> = std::env::args_os().chain(assigned.map(OsString::from)).collect();
     hide_secrets_of(&arguments);
-    match Command::try_parse_from(exact) {
-        Ok(Command::Run(run)) => {
-            launch.iter().flat_map(|launch| launch.assignment.seat).try_for_each(|seat| app.take_seat(seat))?;
-            run.execute(app, launch)
-        }
-        Ok(command) => parts::execute(app, command, arguments),
+    let matches = match Command::command().try_get_matches_from(arguments) {
+        Ok(matches) => matches,
         Err(error) if without_secrets(error.to_string()) == error.to_string() => error.exit(),
         Err(error) => bail!("{error}"),
-    }
+    };
+    let name = matches.subcommand_name().unwrap_or_default();
+    parts::execute(app, Command::from_arg_matches(&matches)?, name, launch)
 }
 
 impl Command {
-    fn execute(self, app: &App) -> Result<Exit> {
+    /// The arguments of a command that reads or mends a state folder. `run` finds its own.
+    fn state_args(&mut self) -> Option<&mut StateArgs> {
+        Some(match self {
+            Command::Replay(replay::Replay { common, .. })
+            | Command::Explain(explain::Explain { common, .. })
+            | Command::Rejects(rejects::Rejects { common, .. })
+            | Command::Review(review::Review { common, .. })
+            | Command::Status(status::Status { common, .. })
+            | Command::View(view::View { common, .. })
+            | Command::Upgrade(upkeep::Upgrade { common, .. })
+            | Command::Backup(upkeep::Backup { common, .. })
+            | Command::Prune(upkeep::Prune { common, .. }) => common,
+            Command::Diff(diff::Diff { report, .. }) | Command::Parity(diff::Parity { report, .. }) => {
+                &mut report.common
+            }
+            Command::Rule(rule::Rule { signed, .. })
+            | Command::Pause(rule::Pause { signed, .. })
+            | Command::Resume(rule::Resume { signed, .. }) => &mut signed.common,
+            Command::Run(_) | Command::Simulate(_) | Command::Graph(_) | Command::Contracts(_) | Command::Guards(_) => {
+                return None;
+            }
+        })
+    }
+
+    fn execute(self, app: &App, launch: Option<Launch>) -> Result<Exit> {
         match self {
-            Command::Run(run) => run.execute(app, None),
+            Command::Run(run) => run.execute(app, launch),
             Command::Replay(replay) => replay.execute(app),
             Command::Diff(diff) => diff.execute(app),
             Command::Parity(parity) => parity.execute(app),

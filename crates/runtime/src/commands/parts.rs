@@ -1,20 +1,22 @@
 //! Gives a command on a deployment's state folder to the parts that it concerns.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
-use clap::Parser;
-use samewise_core::deployment::{Seat, option_value};
+use anyhow::{Result, anyhow, ensure};
+use samewise_core::deployment::{FOR_EVERY_PART, Seat};
 
+use super::args::StateArgs;
 use super::{Command, Exit};
 use crate::App;
-use crate::cluster::{folder_of, parts_in};
+use crate::cluster::{Launch, folder_of, parts_in};
 use crate::journal::Journal;
 
-/// Runs `command`, which was parsed from `arguments`.
-pub(super) fn execute(app: &mut App, command: Command, mut arguments: Vec<String>) -> Result<Exit> {
-    let Some(state) = option_value(&mut arguments, "--state").map(|state| PathBuf::from(&*state)) else {
-        return command.execute(app);
+/// Runs `command`, which is called `name`.
+pub(super) fn execute(app: &mut App, mut command: Command, name: &str, launch: Option<Launch>) -> Result<Exit> {
+    // These two make one list of all parts' cases.
+    let lists_cases = matches!(command, Command::Rejects(_) | Command::Review(_));
+    let Some(StateArgs { state, json }) = command.state_args().filter(|_| !lists_cases).cloned() else {
+        return command.execute(app, launch);
     };
     let mut parts = parts_in(&state)?;
     match &command {
@@ -22,10 +24,9 @@ pub(super) fn execute(app: &mut App, command: Command, mut arguments: Vec<String
             // It may be the folder of one part. If it cannot be read, the command says why.
             let own = Journal::read(&state).ok().and_then(|journal| journal.head.deployment);
             own.iter().try_for_each(|own| app.take_seat(own.seat))?;
-            return command.execute(app);
+            return command.execute(app, launch);
         }
-        Command::Rejects(_) | Command::Review(_) => return command.execute(app),
-        Command::Status(_) | Command::Replay(_) | Command::Upgrade(_) | Command::Backup(_) | Command::Prune(_) => {}
+        _ if FOR_EVERY_PART.contains(&name) => {}
         Command::Rule(rule) => {
             let first = parts[0].clone();
             parts.retain(|(_, dir)| rule.concerns(dir));
@@ -33,32 +34,31 @@ pub(super) fn execute(app: &mut App, command: Command, mut arguments: Vec<String
         }
         _ => {
             parts.truncate(1);
-            parts[0].0.member().map_or(Ok(()), |_| {
-                Err(anyhow!("this command needs the folder {}", state.join("process").display()))
-            })?;
+            let seat = parts[0].0;
+            let needed = folder_of(&state, seat.at(Seat::PROCESS));
+            ensure!(seat.member().is_none(), "this command needs the folder {}", needed.display());
         }
     }
-    let has_headings = parts.len() > 1 && !arguments.iter().any(|argument| argument == "--json");
-    let (mut exit, mut failures) = (Exit::Done, vec![]);
+    let has_headings = parts.len() > 1 && !json;
+    let (mut exits, mut failures) = (vec![], vec![]);
     for (seat, dir) in parts {
         if has_headings {
             println!("{seat}:");
         }
-        match execute_at(app, seat, &dir, arguments.clone()) {
-            Ok(Exit::Done) => {}
-            Ok(other) => exit = if matches!(exit, Exit::Differs) { exit } else { other },
+        match execute_at(app, command.clone(), seat, dir) {
+            Ok(exit) => exits.push(exit),
             Err(error) => failures.push(error.context(format!("at {seat}"))),
         }
     }
     let joined = failures.into_iter().reduce(|all, next| anyhow!("{all:#}\n{next:#}"));
-    joined.map_or(Ok(exit), Err)
+    joined.map_or(Ok(Exit::worst(&exits)), Err)
 }
 
-fn execute_at(app: &mut App, seat: Seat, dir: &Path, mut arguments: Vec<String>) -> Result<Exit> {
-    *option_value(&mut arguments, "--state").context("it has no --state")? = dir.display().to_string();
-    if let Some(copy) = option_value(&mut arguments, "--to") {
-        *copy = folder_of(Path::new(copy), seat).display().to_string();
+fn execute_at(app: &mut App, mut command: Command, seat: Seat, dir: PathBuf) -> Result<Exit> {
+    command.state_args().expect("its parts were found by its --state").state = dir;
+    if let Command::Backup(backup) = &mut command {
+        backup.to = folder_of(&backup.to, seat);
     }
     app.take_seat(seat)?;
-    Command::try_parse_from(arguments)?.execute(app)
+    command.execute(app, None)
 }

@@ -12,15 +12,16 @@ use serde_json::value::RawValue;
 use super::args::StateArgs;
 use super::{Exit, report};
 use crate::cluster::parts_in;
-use crate::effects::Verdict;
-use crate::journal::{Filed, Journal, Record, RecordFinder, Ruled};
+use crate::epoch::{Judgement, Record};
+use crate::journal::{Filed, Journal, RecordFinder, Ruled};
+use crate::row::Inert;
 
 /// List what was set aside, each with its bytes, its position and the reason
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  rejects --state state --json    # one object a line")]
 pub(super) struct Rejects {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Also list those that have been ruled on, with the ruling
     #[arg(long)]
     all: bool,
@@ -92,7 +93,7 @@ impl Reject {
 
 impl fmt::Display for Reject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} at `{}`: {}", self.kind, self.at, printable(&self.reason))?;
+        writeln!(f, "{} at `{}`: {}", self.kind, self.at, Inert(&self.reason))?;
         self.record.iter().try_for_each(|record| writeln!(f, "  record    {record}"))?;
         self.earlier.iter().try_for_each(|record| writeln!(f, "  earlier   {record}"))?;
         self.evidence
@@ -100,20 +101,16 @@ impl fmt::Display for Reject {
             .filter(|_| self.record.is_none() || self.kind == CaseKind::Undecidable)
             .try_for_each(|json| writeln!(f, "  evidence  {json}"))?;
         if let Some(Ruled { time, ruling, .. }) = &self.ruled {
-            let verdict = match &ruling.verdict {
-                Verdict::Answer(json) => &format!("answered {json}"),
-                Verdict::Resend => "sent again",
-                Verdict::Dismiss => "dismissed",
-                Verdict::Resubmit => "resubmitted",
-                Verdict::SetAside => "set aside",
+            let judgement = match &ruling.judgement {
+                Judgement::Answer(json) => &format!("answered {json}"),
+                Judgement::Resend => "sent again",
+                Judgement::Dismiss => "dismissed",
+                Judgement::Resubmit => "resubmitted",
+                Judgement::SetAside => "set aside",
             };
             let Signature { by, reason } = &ruling.signature;
-            writeln!(f, "  ruling    {}", printable(&format!("{verdict} by {by} at {time}: {reason}")))?;
+            writeln!(f, "  ruling    {}", Inert(&format!("{judgement} by {by} at {time}: {reason}")))?;
         }
         writeln!(f, "  id        {}", self.id)
     }
-}
-
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{FFFD}")
 }

@@ -11,17 +11,19 @@ use serde::Serialize;
 use super::args::{self, StateArgs};
 use super::{Exit, report};
 use crate::App;
-use crate::connect::{Delivery, Rows};
-use crate::engine::{self, Engine, Epoch, Outcome, Outlet};
-use crate::journal::{Era, Journal, Playback, Stretch};
-use crate::recovery::{self, Difference};
+use crate::connect::{Rows, TrackedSink};
+use crate::engine::{self, Engine, Outlet};
+use crate::epoch::{Epoch, Outcome};
+use crate::fingerprint::fingerprint;
+use crate::journal::{Era, Journal, Stretch};
+use crate::recovery::{self, Difference, Playback};
 
 /// Recompute everything from the journal alone, and compare it with what was emitted
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  replay --state state --output invoices=again.jsonl")]
 pub(super) struct Replay {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Also write the recomputed rows here
     #[arg(long = "output", value_name = "NAME=URI", value_parser = args::named)]
     outputs: Vec<(String, String)>,
@@ -45,10 +47,10 @@ struct Report {
     first_difference: Option<Difference>,
 }
 
-struct Compare<'a> {
+struct Comparer<'a> {
     journal: &'a Journal,
     /// Each with whether its sink was empty.
-    deliveries: Vec<(Delivery, bool)>,
+    deliveries: Vec<(TrackedSink, bool)>,
     positions: BTreeMap<String, u64>,
     progress: ProgressBar,
     report: Report,
@@ -58,7 +60,7 @@ impl Replay {
     pub(super) fn execute(self, app: &App) -> Result<Exit> {
         let mut engine = Engine::new(app.program)?;
         let journal = Journal::read(&self.common.state)?;
-        let build = recovery::fingerprint()?;
+        let build = fingerprint()?;
         let Era { after, last } = journal.era_of(build)?;
         let positions =
             journal.head.outputs.keys().map(|name| Ok((name.clone(), journal.position_after(name, after)?)));
@@ -66,7 +68,7 @@ impl Replay {
         let mut deliveries = vec![];
         for (name, sink) in args::open_sinks(app, &engine, if engine.member().is_some() { &[] } else { &self.outputs })?
         {
-            let mut delivery = Delivery::resume(name, sink, &journal)?;
+            let mut delivery = TrackedSink::resume(name, sink, &journal)?;
             let was_empty = delivery.held == 0;
             // What other code decided is copied as it was emitted.
             delivery.catch_up_to(&journal, positions.get(name).copied().unwrap_or(0))?;
@@ -81,21 +83,21 @@ impl Replay {
             to_epoch: last,
             ..Report::default()
         };
-        let mut compare = Compare { journal: &journal, deliveries, positions, progress, report };
+        let mut comparer = Comparer { journal: &journal, deliveries, positions, progress, report };
 
         recovery::rewind(&mut engine, &journal, after)?;
         let mut playback = Playback::until(&journal, &engine, last)?;
-        let driven = engine::drive(&mut engine, &mut playback, &mut compare);
-        compare.progress.finish_and_clear();
+        let driven = engine::drive(&mut engine, &mut playback, &mut comparer);
+        comparer.progress.finish_and_clear();
         driven?;
-        compare.deliveries.iter_mut().try_for_each(|(delivery, _)| delivery.flush())?;
-        let report = Report { same: compare.report.differing_epochs == 0, ..compare.report };
+        comparer.deliveries.iter_mut().try_for_each(|(delivery, _)| delivery.flush())?;
+        let report = Report { same: comparer.report.differing_epochs == 0, ..comparer.report };
         report::print(self.common.json, &report)?;
         Ok(if report.same { Exit::Done } else { Exit::Differs })
     }
 }
 
-impl Outlet for Compare<'_> {
+impl Outlet for Comparer<'_> {
     fn take(&mut self, _: &Engine, epoch: Epoch, outcome: Outcome) -> Result<()> {
         let report = &mut self.report;
         self.progress.set_position(epoch.seq);

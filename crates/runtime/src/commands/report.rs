@@ -7,7 +7,7 @@ use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::engine::Summary;
+use crate::summary::Summary;
 
 /// Standard output was closed by whatever read it.
 #[derive(Debug, thiserror::Error)]

@@ -6,11 +6,11 @@ use super::args::StateArgs;
 use super::{Exit, rejects};
 
 /// List what waits for a person: requests in doubt, and decisions that could not tell
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  review --state state    # then: rule ID --by WHO --reason WHY …")]
 pub(super) struct Review {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Also list those that have been ruled on, with the ruling
     #[arg(long)]
     all: bool,

@@ -13,16 +13,17 @@ use serde::Serialize;
 use super::args::StateArgs;
 use super::{Exit, report};
 use crate::App;
-use crate::connect::Origin;
-use crate::effects::inbox::{Inbox, Order};
-use crate::effects::{self, Ruling, Verdict};
-use crate::engine::{Engine, Step, unknown};
+use crate::engine::Engine;
+use crate::epoch::{self};
+use crate::epoch::{Judgement, Origin, Ruling, Step};
 use crate::journal::{Filed, Journal, RecordFinder};
+use crate::live::{Inbox, Order};
+use crate::names::unknown;
 
-#[derive(clap::Args)]
-struct Signed {
+#[derive(Clone, clap::Args)]
+pub(super) struct Signed {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Who decides this
     #[arg(long, value_name = "WHO", value_parser = NonEmptyStringValueParser::new())]
     by: String,
@@ -32,14 +33,14 @@ struct Signed {
 }
 
 /// Journal a person's ruling on a case of `review` or `rejects`, whether the run is live or stopped
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(group = clap::ArgGroup::new("verdict").required(true), after_help = "Example:\n  \
     rule 5c1f…9e --state state --resend --by accounts --reason 'the receiver has no trace of it'")]
 pub(super) struct Rule {
     /// The case's id or, with --set-aside, the event's
     id: EventId,
     #[command(flatten)]
-    signed: Signed,
+    pub(super) signed: Signed,
     /// Give the answer that a request in doubt got, or that a decision needs. Text needs no quotes
     #[arg(long, value_name = "JSON", group = "verdict")]
     answer: Option<String>,
@@ -61,36 +62,36 @@ pub(super) struct Rule {
 }
 
 /// Stop an effect's attempts, whether the run is live or stopped. Its requests wait
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  pause submit --state state --by operations --reason 'the receiver is down'")]
 pub(super) struct Pause {
     /// The effect's name
     effect: String,
     #[command(flatten)]
-    signed: Signed,
+    pub(super) signed: Signed,
 }
 
 /// Let a paused effect go on
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  resume submit --state state --by operations --reason 'the receiver is back'")]
 pub(super) struct Resume {
     /// The effect's name
     effect: String,
     #[command(flatten)]
-    signed: Signed,
+    pub(super) signed: Signed,
 }
 
 impl Rule {
     pub(super) fn execute(self, app: &App) -> Result<Exit> {
         let (inbox, signature) = (Inbox::open(&self.signed.common.state)?, self.signed.signature()?);
-        let (mut case, mut record, mut verdict) = (None, None, Verdict::SetAside);
+        let (mut case, mut record, mut judgement) = (None, None, Judgement::SetAside);
         if !self.set_aside {
             let filed = self.open_case(&inbox.journal)?;
-            verdict = self.verdict_on(&filed.case, &Engine::new(app.program)?)?;
+            judgement = self.judgement_on(&filed.case, &Engine::new(app.program)?)?;
             record = self.resubmit.then(|| self.record(&filed.case, &inbox.journal)).transpose()?;
             case = Some(filed.number);
         }
-        let step = Step::Ruling(Ruling { id: self.id, case, verdict, signature });
+        let step = Step::Ruling(Ruling { id: self.id, case, judgement, signature });
         self.signed.give(app, inbox, &Order { record, step })
     }
 
@@ -114,23 +115,29 @@ impl Rule {
         bail!("the case {id} is closed: {} ruled on it at {}", ruled.ruling.signature.by, ruled.time)
     }
 
-    fn verdict_on(&self, case: &Case, engine: &Engine) -> Result<Verdict> {
-        let verdict = match &self.answer {
-            Some(json) if serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok() => Verdict::Answer(json.clone()),
+    fn judgement_on(&self, case: &Case, engine: &Engine) -> Result<Judgement> {
+        let judgement = match &self.answer {
+            Some(json) if serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok() => {
+                Judgement::Answer(json.clone())
+            }
             Some(text) => {
                 ensure!(!text.starts_with(['{', '[', '"']), "--answer {text} is not JSON");
-                Verdict::Answer(serde_json::to_string(text)?)
+                Judgement::Answer(serde_json::to_string(text)?)
             }
-            None if self.resend => Verdict::Resend,
-            None if self.resubmit => Verdict::Resubmit,
-            None => Verdict::Dismiss,
+            None if self.resend => Judgement::Resend,
+            None if self.resubmit => Judgement::Resubmit,
+            None => Judgement::Dismiss,
         };
         if case.kind == CaseKind::Undecidable {
-            engine.wiring.effects.check_verdict(&case.at, case.evidence.as_deref().unwrap_or_default(), &verdict)?;
+            engine.wiring.effects.check_judgement(
+                &case.at,
+                case.evidence.as_deref().unwrap_or_default(),
+                &judgement,
+            )?;
         } else {
             ensure!(self.dismiss || self.resubmit, "this case is a reject, so give --resubmit or --dismiss");
         }
-        Ok(verdict)
+        Ok(judgement)
     }
 
     fn record(&self, case: &Case, journal: &Journal) -> Result<(Step, Vec<u8>)> {
@@ -169,25 +176,25 @@ impl Signed {
     fn set_paused(&self, app: &App, effect: String, paused: bool) -> Result<Exit> {
         let effects = Engine::new(app.program)?.wiring.effects;
         ensure!(effects.names().any(|name| name == effect), unknown("effect", &effect, effects.names()));
-        let step = Step::Pause(effects::Pause { effect, paused, signature: self.signature()? });
+        let step = Step::Pause(epoch::Pause { effect, paused, signature: self.signature()? });
         self.give(app, Inbox::open(&self.common.state)?, &Order { record: None, step })
     }
 
     fn give(&self, app: &App, inbox: Inbox<'_>, order: &Order) -> Result<Exit> {
-        let live = inbox.give(app, order)?;
-        report::print(self.common.json, &Receipt { journaled: &order.step, live })?;
+        let live = inbox.give(app.program, order)?;
+        report::print(self.common.json, &Journaled { journaled: &order.step, live })?;
         Ok(Exit::Done)
     }
 }
 
 #[derive(Serialize)]
-struct Receipt<'a> {
+struct Journaled<'a> {
     journaled: &'a Step,
     /// Whether a live run took it.
     live: bool,
 }
 
-impl fmt::Display for Receipt<'_> {
+impl fmt::Display for Journaled<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.live { "journaled by the live run" } else { "journaled; the next `run` goes on from it" })
     }

@@ -10,18 +10,20 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::args::{self, StateArgs};
 use super::closing::Closing;
 use super::sources::{self, Manner, Sources};
-use super::{Exit, FAILED, report};
+use super::{Exit, report};
+use crate::calls::Callers;
 use crate::cluster::{self, Launch, Peers};
-use crate::connect::{Delivery, Trouble};
-use crate::effects::{BestEffortSinks, Callers, EffectsFrom, Liaison};
-use crate::engine::{self, Engine, Panicked, Start};
+use crate::connect::{TrackedSink, Trouble};
+use crate::engine::{self, Engine};
+use crate::epoch::{EffectsFrom, Start};
+use crate::fingerprint::fingerprint;
 use crate::journal::Journal;
-use crate::live::{Committer, Ending, LiveFeed, LiveOutlet, Reader};
+use crate::live::{self, BestEffortSinks, Committer, Ending, Liaison, LiveFeed, LiveOutlet, Reader};
 use crate::upkeep::{self, Thresholds};
 use crate::{App, recovery};
 
 /// Run the pipeline, or go on from where the last run stopped
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  run --state state --input lines=monday.csv --output invoices=invoices.jsonl")]
 pub(super) struct Run {
     #[command(flatten)]
@@ -102,7 +104,7 @@ impl Run {
         let sinks = args::open_sinks(app, &engine, &self.outputs)?;
         engine.changed_settings(&self.settings)?;
         BestEffortSinks::check(&engine, &self.best_effort_outputs)?;
-        let callers = Callers::start(app, &engine, &self.effects)?;
+        let callers = Callers::start(&app.handlers, &engine.wiring.effects, &self.effects)?;
         if !Journal::exists(&self.common.state) {
             sources::check_coverage(&engine, &sources)?;
         }
@@ -113,7 +115,7 @@ impl Run {
         };
         Trouble::report_to(&self.common.state, stop.clone(), self.follow);
         let deliveries =
-            sinks.into_iter().map(|(name, sink)| Delivery::resume(name, sink, &journal)).collect::<Result<_>>()?;
+            sinks.into_iter().map(|(name, sink)| TrackedSink::resume(name, sink, &journal)).collect::<Result<_>>()?;
         if let Some(address) = &self.metrics {
             upkeep::serve_metrics(address, self.common.state.clone(), self.thresholds)?;
         }
@@ -146,16 +148,16 @@ impl Run {
                 .map(move |(partition, source)| Reader::start(index, input, partition, source))
         });
         let ending = Ending { through: self.through, is_final: self.is_final };
-        let (liaison, post) = (Liaison::new(&callers, &self.common.state), peers.as_ref().map(Peers::post));
+        let (liaison, courier) = (Liaison::new(&callers, &self.common.state), peers.as_ref().map(Peers::courier));
         let mut feed = LiveFeed::new(start, readers.collect(), liaison, peers, ending, stop.clone());
-        let best_effort = BestEffortSinks::start(app, &self.common.state, &self.best_effort_outputs);
-        let committer = Committer::start(journal, deliveries, callers, post, !is_live, stop.clone());
+        let best_effort = BestEffortSinks::start(&app.connectors, &self.common.state, &self.best_effort_outputs);
+        let committer = Committer::start(journal, deliveries, callers, courier, !is_live, stop.clone());
         let mut outlet = LiveOutlet::new(committer, before.tail, self.allow_many_rejects, progress.clone());
 
         let driven = engine::drive(&mut engine, &mut feed, &mut outlet);
         let committed = outlet.committer.finish();
         progress.finish_and_clear();
-        let after = driven.map_err(|error| Panicked::with_remedy(error, &self.common.state)).and(committed)?;
+        let after = driven.map_err(|error| live::with_panic_remedy(error, &self.common.state)).and(committed)?;
         let closing = Closing::new(&before, after, &engine, &self.outputs, best_effort.finish());
         self.conclude(closing, feed, engine.member().is_some(), &stop)
     }
@@ -209,7 +211,7 @@ impl Run {
     fn start(&self, engine: &Engine, sources: &[Sources]) -> Result<Start> {
         let names = sources.iter().map(|sources| sources.partitions.iter().map(|source| source.name()).collect());
         Ok(Start {
-            build: recovery::fingerprint()?.to_owned(),
+            build: fingerprint()?.to_owned(),
             zone_data: samewise_core::zone::data_version().map(str::to_owned),
             sources: engine.inputs().iter().map(|input| input.name.to_owned()).zip(names).collect(),
             as_of: self.as_of,
@@ -226,7 +228,7 @@ fn stop_on_signals() -> Result<Arc<AtomicBool>> {
     // Apart, as the deployer may have said "stop" for the very signal that is yet to come here.
     let [stop, is_signalled] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
     for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_shutdown(signal, FAILED.into(), is_signalled.clone())?;
+        signal_hook::flag::register_conditional_shutdown(signal, Exit::Failed as i32, is_signalled.clone())?;
         signal_hook::flag::register(signal, is_signalled.clone())?;
         signal_hook::flag::register(signal, stop.clone())?;
     }

@@ -7,11 +7,12 @@ use samewise_core::time::Timestamp;
 
 use super::{Exit, args, report};
 use crate::App;
-use crate::engine::{Engine, Start};
+use crate::engine::Engine;
+use crate::epoch::Start;
 use crate::simulate::{Compare, Sample, Simulation};
 
 /// Deliver sample input in many orders and batchings, with repeats and crashes, and see whether the outputs agree
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  simulate --input lines=monday.csv --input rates=rates.csv --trials 1000")]
 pub(super) struct Simulate {
     /// A sample of an input. Giving a name again adds a partition

@@ -8,6 +8,7 @@ use crate::cluster::Share;
 use crate::connect::{Source, SourceRequest, file};
 use crate::engine::Engine;
 use crate::journal::Journal;
+use crate::names::unknown;
 
 /// How `run` was told to read.
 #[derive(Clone, Copy)]
@@ -31,7 +32,7 @@ pub(super) fn open(app: &App, engine: &Engine, given: &[(String, String)], manne
     let inputs = engine.manifest.nodes.iter().filter(|node| is_input(&node.kind));
     let names: Vec<_> = inputs.filter_map(|node| node.name.as_deref()).collect();
     if let Some((name, _)) = given.iter().find(|(name, _)| !names.contains(&&**name)) {
-        return Err(crate::engine::unknown("input", name, names));
+        return Err(unknown("input", name, names));
     }
     let mut all = vec![];
     for input in engine.inputs() {

@@ -12,11 +12,11 @@ use crate::journal::Head;
 use crate::upkeep::{Health, Thresholds};
 
 /// Show where the run stands, whether it is live or stopped
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  status --state state --check --max-lag 2h")]
 pub(super) struct Status {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Exit with 2 if a threshold is crossed, and else with 3 if rejects have no ruling
     #[arg(long)]
     check: bool,

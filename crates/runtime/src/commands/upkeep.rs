@@ -11,16 +11,18 @@ use serde::Serialize;
 use super::args::{self, StateArgs};
 use super::{Exit, report};
 use crate::App;
-use crate::engine::{self, Engine};
+use crate::engine::Engine;
+use crate::epoch;
 use crate::journal::{Journal, Pruned};
-use crate::upkeep::{self, Changes};
+use crate::recovery::Changes;
+use crate::upkeep::{self};
 
 /// Hand a stopped state folder to this build. What was emitted stands, and this build decides from now on
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  upgrade --state state --rename drafts=open_invoices")]
 pub(super) struct Upgrade {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Give an operator's state to the one that now has another name
     #[arg(long = "rename", value_name = "OLD=NEW", value_parser = args::named)]
     renamed: Vec<(String, String)>,
@@ -41,7 +43,7 @@ impl Upgrade {
     }
 }
 
-impl fmt::Display for engine::Upgrade {
+impl fmt::Display for epoch::Upgrade {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         write!(f, "build {} decides from now on", self.build)
@@ -49,14 +51,14 @@ impl fmt::Display for engine::Upgrade {
 }
 
 /// Copy a state folder, live or stopped, and check the copy
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  backup --state state --to backups/monday")]
 pub(super) struct Backup {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// A new folder. It is a state folder itself: to restore, put it in the place of the lost one
     #[arg(long, value_name = "DIR")]
-    to: PathBuf,
+    pub(super) to: PathBuf,
     /// The copy is for `diff` or `explain`, and will not be restored
     #[arg(long, hide = true)]
     to_read: bool,
@@ -88,11 +90,11 @@ impl fmt::Display for BackedUp {
 }
 
 /// Drop a stopped state folder's history before a checkpoint. It can then no longer be replayed or explained
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  prune --state state --before 2026-01-01")]
 pub(super) struct Prune {
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Keep what arrived from this time on [default: keep only what follows the last checkpoint]
     #[arg(long, value_name = "TIME")]
     before: Option<Timestamp>,

@@ -12,13 +12,13 @@ use crate::journal::Journal;
 use crate::latest::{Latest, Row};
 
 /// Show the latest value of each key of an output whose rows have a `key` and a `value`
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  view stock --state state --key tea --json    # one object a line")]
 pub(super) struct View {
     /// The output
     name: String,
     #[command(flatten)]
-    common: StateArgs,
+    pub(super) common: StateArgs,
     /// Show only this key: its text, or its JSON
     #[arg(long, allow_hyphen_values = true)]
     key: Option<String>,

@@ -9,7 +9,6 @@ mod kafka;
 mod link;
 #[cfg(feature = "postgres")]
 mod postgres;
-mod receipt;
 mod secrets;
 #[cfg(any(feature = "http-server", feature = "kafka", feature = "postgres"))]
 mod service;
@@ -22,12 +21,10 @@ use anyhow::{Result, anyhow};
 
 pub use self::link::Link;
 pub(crate) use self::link::Trouble;
-pub(crate) use self::receipt::acknowledge;
-pub use self::receipt::{Receipt, Verdict};
 pub(crate) use self::secrets::{hide_secrets_of, without_secrets};
-pub(crate) use self::sink::Delivery;
+pub(crate) use self::sink::TrackedSink;
 pub use self::sink::{History, Rows, Sink};
-pub use self::source::{Chunk, Cursor, Origin, Source, SourceRequest};
+pub use self::source::{Chunk, Source, SourceRequest};
 
 type OpenSource = Box<dyn Fn(&SourceRequest<'_>) -> Result<Vec<Box<dyn Source>>>>;
 type OpenSink = Box<dyn Fn(&str) -> Result<Box<dyn Sink>>>;

@@ -1,5 +1,6 @@
 //! Keeps passwords out of messages that quote the command line, as those about a mistyped argument do.
 
+use std::ffi::OsString;
 use std::sync::OnceLock;
 
 /// Whether a URI's option of this name holds a secret.
@@ -11,8 +12,8 @@ pub(super) fn is_secret(option: &str) -> bool {
 static ARGUMENTS: OnceLock<Vec<String>> = OnceLock::new();
 
 /// Notes the app's command line.
-pub(crate) fn hide_secrets_of(arguments: &[String]) {
-    ARGUMENTS.get_or_init(|| arguments.to_vec());
+pub(crate) fn hide_secrets_of(arguments: &[OsString]) {
+    ARGUMENTS.get_or_init(|| arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect());
 }
 
 /// `message` without the passwords of the URIs that the app was started with.

@@ -76,15 +76,15 @@ impl History<'_> {
 }
 
 /// A sink, and how far it has come.
-pub(crate) struct Delivery {
+pub(crate) struct TrackedSink {
     pub(crate) output: String,
     sink: Box<dyn Sink>,
     /// The position up to which the sink holds the output.
     pub(crate) held: u64,
 }
 
-impl Delivery {
-    pub(crate) fn resume(output: &str, mut sink: Box<dyn Sink>, journal: &Journal) -> Result<Delivery> {
+impl TrackedSink {
+    pub(crate) fn resume(output: &str, mut sink: Box<dyn Sink>, journal: &Journal) -> Result<TrackedSink> {
         let history = History { journal, output };
         let held = sink.resume(&history).with_context(|| format!("cannot use the sink of `{output}`"))?;
         ensure!(
@@ -94,7 +94,7 @@ impl Delivery {
              commits, it is older than the sink: move the rows away, and run with --restored"
         );
         ensure!(held >= history.start(), history.pruned());
-        Ok(Delivery { output: output.to_owned(), sink, held })
+        Ok(TrackedSink { output: output.to_owned(), sink, held })
     }
 
     /// Writes what the journal has and the sink has not.
@@ -102,7 +102,7 @@ impl Delivery {
         self.catch_up_to(journal, History { journal, output: &self.output }.end())
     }
 
-    /// Like [`Delivery::catch_up`], up to `end`, which is where an epoch's rows end.
+    /// Like [`TrackedSink::catch_up`], up to `end`, which is where an epoch's rows end.
     pub(crate) fn catch_up_to(&mut self, journal: &Journal, end: u64) -> Result<()> {
         while self.held < end {
             let (start, _, mut piece) = journal.output_at(&self.output, self.held)?;

@@ -1,10 +1,9 @@
 //! What a source is.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
-use super::Receipt;
 use crate::decode::{Format, Shape};
+use crate::epoch::{Cursor, Origin, Receipt};
 
 /// One partition of an input: records in an order of their own, which can be taken up again after a restart.
 ///
@@ -58,24 +57,4 @@ pub struct Chunk {
     pub origin: Origin,
     /// Where the source stands after them. It is committed together with them.
     pub cursor: Option<Cursor>,
-}
-
-/// A place in a source, for people to find a record by.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Origin {
-    /// The source's name.
-    pub source: String,
-    /// The line, from 1, or the source's own count of records.
-    pub line: u64,
-    /// The byte offset, or 0 where there is none.
-    pub offset: u64,
-}
-
-/// A place in a source, for the source to resume from.
-#[derive(Clone, Debug)]
-pub struct Cursor {
-    /// Tells this source from the input's others. It must hold no secret.
-    pub key: String,
-    /// Whatever the source needs.
-    pub position: serde_json::Value,
 }

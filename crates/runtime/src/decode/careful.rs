@@ -10,8 +10,7 @@ use super::csv::Cells;
 use super::notation::{DecimalMark, Spaces, ask, asks_for_option};
 use super::respelled::Respelled;
 use super::rows::Rows;
-use super::split;
-use super::{Dialect, date, number};
+use super::{Dialect, date, number, split};
 
 pub(super) struct Careful<'a> {
     dialect: &'a Dialect,

@@ -9,8 +9,7 @@ use super::careful::Careful;
 use super::cell::{Cell, Fault};
 use super::header::{fields_of, match_columns};
 use super::rows::{self, Rows};
-use super::split;
-use super::{Dialect, Utf8, decimal};
+use super::{Dialect, Utf8, decimal, split};
 
 pub(crate) struct Reader<'a, T> {
     text: Utf8<'a>,

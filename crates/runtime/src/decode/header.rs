@@ -7,8 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::notation::{Notation, Spaces};
 use super::rows::Rows;
-use super::split;
-use super::{Dialect, Format};
+use super::{Dialect, Format, split};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows may stand above the header, as a title and notes do.

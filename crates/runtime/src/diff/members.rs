@@ -10,10 +10,11 @@ use anyhow::{Context, Result, ensure};
 use samewise_core::case::Case;
 use samewise_core::deployment::Seat;
 
-use crate::App;
-use crate::cluster;
-use crate::engine::{Engine, Epoch, Feed, Messages, Step};
-use crate::journal::{Journal, Playback};
+use crate::engine::{Engine, Feed};
+use crate::epoch::{Epoch, Messages, Step};
+use crate::journal::Journal;
+use crate::recovery::Playback;
+use crate::{App, cluster};
 
 /// Messages, each batch after its sender's epoch.
 type UnderWay = VecDeque<(u64, Vec<u8>)>;

@@ -9,8 +9,9 @@ use super::cells::Likeness;
 use super::comparison::Comparison;
 use super::tally::Counts;
 use super::{Listing, Summary};
-use crate::effects::EffectSummary;
-use crate::engine::{Engine, Epoch, Outcome};
+use crate::engine::Engine;
+use crate::epoch::{Epoch, Outcome};
+use crate::summary::EffectSummary;
 
 /// The clocks of the epochs that made requests and departed from the journal. The requests of any other epoch are
 /// as recorded, even if they have not been answered yet.

@@ -16,8 +16,11 @@ use super::members::{Members, WithMembers};
 use super::requests::Departures;
 use super::tally::Tally;
 use super::{Listing, Substitutes, Summary};
-use crate::engine::{self, Engine, Epoch, Outcome, Outlet};
-use crate::journal::{Emitted, Journal, Playback};
+use crate::engine::{self, Engine, Outlet};
+use crate::epoch::{Epoch, Outcome};
+use crate::fingerprint::fingerprint;
+use crate::journal::{Emitted, Journal};
+use crate::recovery::Playback;
 use crate::{App, recovery};
 
 /// What was set aside is compared too, under a name that no output can have.
@@ -35,7 +38,7 @@ pub(crate) fn rerun(
     progress: &ProgressBar,
 ) -> Result<Summary> {
     let before = format!("as emitted in {}, last by build {}", journal.dir.display(), journal.head.build);
-    let after = format!("recomputed by build {}{}", recovery::fingerprint()?, substitutes.in_words());
+    let after = format!("recomputed by build {}{}", fingerprint()?, substitutes.in_words());
     let (first, last) =
         (if since_upgrade { journal.present_era().after } else { journal.head.pruned }, journal.head.epochs);
     ensure!(

@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use samewise_core::manifest::InputKind;
 
 use crate::connect::{Chunk, Connectors};
-use crate::engine::{Engine, Epoch, Feed, Step};
-use crate::journal::Playback;
+use crate::engine::{Engine, Feed};
+use crate::epoch::{Epoch, Step};
+use crate::recovery::Playback;
 
 /// What takes the place of parts of the journal.
 pub(crate) struct Substitutes {

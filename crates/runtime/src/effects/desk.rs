@@ -8,7 +8,8 @@ use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::request::{Request, Stage};
-use super::steps::{Attempt, Purpose};
+use crate::epoch::{Attempt, Purpose};
+use crate::summary::{EffectCounts, EffectSummary};
 
 /// Part of the stored format.
 #[derive(Default, Serialize, Deserialize)]
@@ -18,7 +19,7 @@ pub(super) struct Desk {
     /// Requests that will not be sent, and are answered so in the next epoch.
     pub(super) withheld: Vec<Request>,
     pub(super) paused: bool,
-    pub(super) counts: Counts,
+    pub(super) counts: EffectCounts,
     /// When the last attempts began, as many as the rate allows.
     recent: VecDeque<Timestamp>,
     #[serde(skip)]
@@ -34,43 +35,6 @@ struct Index {
     due: BTreeSet<(Timestamp, u64)>,
     under_way: usize,
     in_review: usize,
-}
-
-/// What an effect has done so far.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Counts {
-    pub(crate) requested: u64,
-    pub(crate) attempts: u64,
-    pub(crate) done: u64,
-    pub(crate) refused: u64,
-    /// For a best-effort effect, this includes those in doubt and those that found its backlog full.
-    pub(crate) gave_up: u64,
-    pub(crate) withheld: u64,
-    pub(crate) dismissed: u64,
-}
-
-/// An effect in figures. Part of the stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct EffectSummary {
-    pub(crate) name: String,
-    #[serde(flatten)]
-    pub(crate) counts: Counts,
-    /// Requests that are not concluded, with those in review.
-    pub(crate) outstanding: usize,
-    pub(crate) in_review: usize,
-    /// When the oldest of those was made.
-    pub(crate) oldest: Option<Timestamp>,
-    pub(crate) paused: bool,
-    pub(crate) best_effort: bool,
-}
-
-/// A call to make, once its epoch is committed.
-pub(crate) struct Outgoing {
-    pub(super) effect: &'static str,
-    pub(super) attempt: Attempt,
-    pub(super) key: String,
-    pub(super) body: String,
-    pub(super) deadline: Timestamp,
 }
 
 impl Index {
@@ -199,24 +163,5 @@ impl Desk {
             paused: self.paused,
             best_effort,
         }
-    }
-}
-
-impl std::fmt::Display for EffectSummary {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Counts { done, refused, gave_up, withheld, dismissed, .. } = self.counts;
-        write!(f, "`{}`: {} done", self.name, indicatif::HumanCount(done))?;
-        let others = [
-            (refused, "refused"),
-            (gave_up, "given up"),
-            (withheld, "withheld as too old"),
-            (dismissed, "dismissed"),
-            (self.in_review as u64, "in review"),
-            ((self.outstanding - self.in_review) as u64, "waiting"),
-        ];
-        for (count, what) in others.into_iter().filter(|(count, _)| *count > 0) {
-            write!(f, ", {} {what}", indicatif::HumanCount(count))?;
-        }
-        f.write_str(if self.paused { "; paused until `resume`" } else { "" })
     }
 }

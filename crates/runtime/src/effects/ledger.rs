@@ -9,11 +9,13 @@ use samewise_core::stored::KeyMap;
 use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Effects;
 use super::desk::Desk;
 use super::ports::Declared;
 use super::request::Request;
 use super::reviews::Review;
-use super::{EffectSummary, Effects, EffectsFrom};
+use crate::epoch::EffectsFrom;
+use crate::summary::EffectSummary;
 
 /// What a checkpoint holds of effects and reviews. Part of the stored format.
 #[derive(Default, Serialize, Deserialize)]
@@ -63,7 +65,11 @@ impl Effects {
     }
 
     pub(super) fn desks(&self) -> impl Iterator<Item = (&'static str, &Declared, &Desk)> {
-        self.ports.effects.iter().map(|(name, declared)| (*name, declared, &self.ledger.desks[*name]))
+        self.declared().map(|(name, declared)| (name, declared, &self.ledger.desks[name]))
+    }
+
+    pub(crate) fn declared(&self) -> impl Iterator<Item = (&'static str, &Declared)> {
+        self.ports.effects.iter().map(|(name, declared)| (*name, declared))
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {

@@ -11,7 +11,8 @@ use samewise_core::item::{Item, Stamp};
 use samewise_core::stored::Stored;
 use samewise_core::time::Timestamp;
 
-use crate::engine::{Mailbox, Wiring, pull};
+use super::Effects;
+use crate::mailbox::{Mailbox, pull};
 
 /// Everything is by the name of the effect or the decision.
 #[derive(Default)]
@@ -22,10 +23,10 @@ pub(super) struct Ports {
 }
 
 /// An effect of the pipeline.
-pub(super) struct Declared {
-    pub(super) policy: Policy,
+pub(crate) struct Declared {
+    pub(crate) policy: Policy,
     pub(super) best_effort: bool,
-    pub(super) request_type: (TypeId, &'static str),
+    pub(crate) request_type: (TypeId, &'static str),
     pub(super) requests: Mailbox<(EventId, Frozen)>,
 }
 
@@ -65,33 +66,33 @@ impl Ports {
     }
 }
 
-impl Wiring {
+impl Effects {
     /// Adds an effect.
-    pub fn effect<Q: Effect<Answer = A>, A: Stored>(&mut self, name: &'static str, best_effort: bool) {
+    pub(crate) fn declare<Q: Effect<Answer = A>, A: Stored>(&mut self, name: &'static str, best_effort: bool) {
         let (request_type, requests) = ((TypeId::of::<Q>(), std::any::type_name::<Q>()), Mailbox::default());
-        self.effects.ports.effects.insert(name, Declared { policy: Q::POLICY, best_effort, request_type, requests });
-        self.effects.ledger.desks.insert(name.to_owned(), Default::default());
-        self.rulings::<Q, A>(name);
+        self.ports.effects.insert(name, Declared { policy: Q::POLICY, best_effort, request_type, requests });
+        self.ledger.desks.insert(name.to_owned(), Default::default());
+        self.declare_cases::<Q, A>(name);
     }
 
     /// Says what the cases of `name` are about, and what answers them.
-    pub fn rulings<Q: Stored, A: Stored>(&mut self, name: &'static str) {
+    pub(crate) fn declare_cases<Q: Stored, A: Stored>(&mut self, name: &'static str) {
         let types = Types {
             request: |json| serde_json::from_str::<Q>(json).map(drop),
             answer: |json| effect::read_answer::<A>(json).map(drop),
         };
-        self.effects.ports.types.insert(name, types);
+        self.ports.types.insert(name, types);
     }
 
     /// Adds the answers of an effect or a decision.
-    pub fn answers(&mut self, name: &'static str) -> impl Stream<Item = Item<Concluded>> + Unpin + use<> {
-        let answers = self.effects.ports.answers.entry(name).or_default().clone();
+    pub(crate) fn answers(&mut self, name: &'static str) -> impl Stream<Item = Item<Concluded>> + Unpin + use<> {
+        let answers = self.ports.answers.entry(name).or_default().clone();
         pull(move || answers.take())
     }
 
     /// Takes the requests of an effect that has been added.
-    pub fn requests(&mut self, name: &'static str) -> impl FnMut(Item<Frozen>) + use<> {
-        let requests = self.effects.ports.effects[name].requests.clone();
+    pub(crate) fn requests(&mut self, name: &'static str) -> impl FnMut(Item<Frozen>) + use<> {
+        let requests = self.ports.effects[name].requests.clone();
         move |item| {
             if let Item::Event(stamp, frozen) = item {
                 requests.put((stamp.id, frozen));

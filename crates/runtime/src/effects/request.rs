@@ -6,8 +6,7 @@ use samewise_core::span::Span;
 use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Reply;
-use super::steps::{Attempt, Purpose};
+use crate::epoch::{Attempt, Purpose, Reply};
 
 /// A request that is not concluded. Part of the stored format.
 #[derive(Clone, Serialize, Deserialize)]

@@ -8,8 +8,9 @@ use samewise_core::id::EventId;
 use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Effects;
 use super::turn::request_id;
-use super::{Effects, Ruling, Verdict};
+use crate::epoch::{Judgement, Ruling};
 
 /// Part of the stored format.
 #[derive(Serialize, Deserialize)]
@@ -30,19 +31,20 @@ impl Effects {
     }
 
     pub(super) fn rule(&mut self, ruling: &Ruling, host: &Host, now: Timestamp) -> Result<()> {
-        let Ruling { id, verdict, signature, .. } = ruling;
-        let answer = match verdict {
-            Verdict::SetAside => {
+        let Ruling { id, judgement, signature, .. } = ruling;
+        let answer = match judgement {
+            Judgement::SetAside => {
                 host.rule_out(*id, format!("set aside by {}: {}", signature.by, signature.reason));
                 return Ok(());
             }
-            Verdict::Answer(json) => Some(Answer::Done(json.clone())),
-            Verdict::Dismiss => Some(Answer::Dismissed),
-            Verdict::Resend | Verdict::Resubmit => None,
+            Judgement::Answer(json) => Some(Answer::Done(json.clone())),
+            Judgement::Dismiss => Some(Answer::Dismissed),
+            Judgement::Resend | Judgement::Resubmit => None,
         };
         let Some(Review { at, event, evidence, .. }) = self.ledger.reviews.shift_remove(id) else { return Ok(()) };
         if self.ports.types.contains_key(&*at) {
-            self.check_verdict(&at, &evidence, verdict).with_context(|| format!("the ruling on {id} does not fit"))?;
+            self.check_judgement(&at, &evidence, judgement)
+                .with_context(|| format!("the ruling on {id} does not fit"))?;
         }
         if let Some(mut turn) = self.turn(&at, host, now) {
             turn.rule(request_id(&at, event), answer, signature);
@@ -53,22 +55,22 @@ impl Effects {
         Ok(())
     }
 
-    /// Refuses a verdict that a case in review, raised by `at`, cannot take.
-    pub(crate) fn check_verdict(&self, at: &str, evidence: &str, verdict: &Verdict) -> Result<()> {
+    /// Refuses a judgement that a case in review, raised by `at`, cannot take.
+    pub(crate) fn check_judgement(&self, at: &str, evidence: &str, judgement: &Judgement) -> Result<()> {
         let (types, is_effect) = (self.ports.types.get(at), self.ports.effects.contains_key(at));
         if let Some(types) = types.filter(|_| !is_effect) {
             (types.request)(evidence)
                 .with_context(|| format!("the evidence is not what `p.rulings` of `{at}` reads"))?;
         }
-        match (verdict, types) {
-            (Verdict::Answer(json), Some(types)) => {
+        match (judgement, types) {
+            (Judgement::Answer(json), Some(types)) => {
                 (types.answer)(json).with_context(|| format!("{json} is not an answer that `{at}` can take"))
             }
-            (Verdict::Answer(_), None) => {
+            (Judgement::Answer(_), None) => {
                 bail!("the pipeline does not read the rulings of `{at}`, so --dismiss the case, or add `p.rulings`")
             }
-            (Verdict::Resend, _) if !is_effect => bail!("`{at}` is not an effect, so give --answer or --dismiss"),
-            (Verdict::Resubmit, _) => bail!("this case is in review, not a reject, so it has no record to resubmit"),
+            (Judgement::Resend, _) if !is_effect => bail!("`{at}` is not an effect, so give --answer or --dismiss"),
+            (Judgement::Resubmit, _) => bail!("this case is in review, not a reject, so it has no record to resubmit"),
             _ => Ok(()),
         }
     }

@@ -2,16 +2,14 @@
 
 use anyhow::Result;
 use samewise_core::host::Host;
-use samewise_core::id::EventId;
 use samewise_core::item::Item;
 use samewise_core::time::Timestamp;
 
-use super::EffectsFrom;
 use super::ledger::Ledger;
 use super::ports::Ports;
 use super::request::Request;
 use super::turn::{Turn, request_id};
-use crate::engine::{Epoch, Outcome, Step};
+use crate::epoch::{EffectsFrom, Epoch, Outcome, Requested, Step};
 
 #[derive(Default)]
 pub(crate) struct Effects {
@@ -19,12 +17,6 @@ pub(crate) struct Effects {
     pub(crate) ledger: Ledger,
     /// Whether the current epoch has given the graph an answer.
     pub(super) has_answered: bool,
-}
-
-/// A request that an epoch made.
-pub(crate) struct Requested {
-    pub(crate) id: EventId,
-    pub(crate) content: u64,
 }
 
 impl Effects {

@@ -11,8 +11,7 @@ use serde_json::value::RawValue;
 use super::desk::Desk;
 use super::ports::{Declared, Ports};
 use super::request::{Next, Request, Stage, Tries};
-use super::steps::Purpose;
-use super::{Attempt, Outgoing, Reply};
+use crate::epoch::{Attempt, Outgoing, Purpose, Reply};
 
 /// Beyond this many outstanding requests, a best-effort effect gives new ones up, and any other holds the sources back.
 pub(super) const MOST_OUTSTANDING: usize = 100_000;

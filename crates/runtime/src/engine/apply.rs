@@ -1,12 +1,10 @@
 //! Applies epochs to a graph.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::{Context, Waker};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::Result;
 use samewise_core::case::Place;
-use samewise_core::host::SettingVersion;
 use samewise_core::id::{EventId, Namespace};
 use samewise_core::item::Item;
 use samewise_core::manifest::{InputKind, Manifest};
@@ -14,7 +12,8 @@ use samewise_core::span::Span;
 use samewise_core::time::Timestamp;
 
 use super::wiring::{Graph, Input, Program, Wiring};
-use super::{Epoch, Outcome, Start, Step};
+use crate::epoch::{Epoch, Outcome, Start, Step};
+use crate::names::unknown;
 
 /// A pipeline's graph and all its state.
 pub(crate) struct Engine {
@@ -70,29 +69,9 @@ impl Engine {
         self.wiring.host.facts().arrival
     }
 
-    /// The settings that need a new version, as JSON: those that `given` changes, and those that have none yet.
-    pub(crate) fn changed_settings(&self, given: &[(String, String)]) -> Result<BTreeMap<String, String>> {
-        let settings = &self.wiring.settings;
-        let facts = self.wiring.host.facts();
-        let current =
-            |name: &str| facts.settings.iter().rfind(|version| version.name == name).map(|version| &version.value);
-        let unset = settings.iter().filter(|setting| current(setting.name).is_none());
-        let mut changed: BTreeMap<_, _> =
-            unset.map(|setting| (setting.name.to_owned(), setting.default.to_owned())).collect();
-        for (name, value) in given {
-            let setting = settings.iter().find(|setting| setting.name == name);
-            let setting =
-                setting.ok_or_else(|| unknown("setting", name, settings.iter().map(|setting| setting.name)))?;
-            // Text may be given without JSON's quotes. It is tried first, so that a decimal keeps all its digits.
-            let as_text = (!value.starts_with('"')).then(|| (setting.normalize)(&serde_json::to_string(value)?));
-            let json = as_text.and_then(Result::ok).map_or_else(|| (setting.normalize)(value), Ok);
-            let json =
-                json.with_context(|| format!("`{value}` is not a value for `{name}`, such as {}", setting.default))?;
-            if current(name) != Some(&json) {
-                changed.insert(name.clone(), json);
-            }
-        }
-        Ok(changed)
+    /// Makes `epoch` the one that follows the last. It arrives `now`, unless the machine's clock has gone back.
+    pub(crate) fn as_next(&self, epoch: Epoch, now: Timestamp) -> Epoch {
+        Epoch { seq: self.seq + 1, clock: now.max(self.clock() + Span::TICK), ..epoch }
     }
 
     pub(crate) fn apply(&mut self, epoch: &mut Epoch) -> Result<Outcome> {
@@ -177,24 +156,6 @@ impl Engine {
         Ok(())
     }
 
-    /// `event_time` is that of the whole deployment, if there is one.
-    pub(super) fn add_settings(&self, settings: &BTreeMap<String, String>, event_time: Option<Timestamp>) {
-        let after_all_events = event_time.unwrap_or_else(|| self.event_time()) + Span::TICK;
-        let mut facts = self.wiring.host.facts();
-        for (name, value) in settings {
-            let (from_event_time, from_arrival) = match facts.settings.iter().any(|version| version.name == *name) {
-                true => (after_all_events, facts.arrival + Span::TICK),
-                false => (Timestamp::MIN, Timestamp::MIN),
-            };
-            facts.settings.push(SettingVersion {
-                name: name.clone(),
-                value: value.clone(),
-                from_event_time,
-                from_arrival,
-            });
-        }
-    }
-
     /// The latest time that any event has, or that has been declared. Reference data does not count: it may run far
     /// ahead of the events.
     pub(crate) fn event_time(&self) -> Timestamp {
@@ -238,12 +199,5 @@ impl Engine {
     /// The record that `event` is, if it is one and its id is still remembered.
     pub(crate) fn place_of(&self, event: EventId) -> Option<Place> {
         self.inputs().iter().find_map(|input| input.gate.borrow().place_of(event))
-    }
-}
-
-pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> anyhow::Error {
-    match known.into_iter().collect::<Vec<_>>().join(", ") {
-        known if known.is_empty() => anyhow!("there is no {what} `{name}`: this pipeline has no {what}s"),
-        known => anyhow!("there is no {what} `{name}`: this pipeline has {known}"),
     }
 }

@@ -13,17 +13,8 @@ use samewise_core::stored::{self, Stored};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Wiring;
-use super::ports::{Mailbox, pull};
-
-/// Messages for one receiver are cut into batches of about this size, each of which is an epoch there.
-pub(crate) const BATCH_BYTES: usize = 256 << 10;
-
-/// Whole messages, each after four bytes for its channel and four for its length. Part of the stored format.
-pub(crate) struct Messages {
-    /// The index of the seat that they are for.
-    pub(crate) to: usize,
-    pub(crate) bytes: Vec<u8>,
-}
+use crate::epoch::{BATCH_BYTES, Messages};
+use crate::mailbox::{Mailbox, pull};
 
 type Deliver = Box<dyn Fn(TaglessMemberId, &[u8]) -> Result<()>>;
 
@@ -84,7 +75,7 @@ impl Wiring {
         &mut self,
         name: &'static str,
     ) -> impl Stream<Item = (TaglessMemberId, T)> + Unpin + use<T> {
-        let messages = Rc::new(Mailbox::default());
+        let messages = Mailbox::default();
         let mailbox = messages.clone();
         let deliver = move |from, bytes: &[u8]| {
             let message =

@@ -15,7 +15,7 @@ pub(crate) type States = BTreeMap<String, ByteBuf>;
 
 /// Everything is found by name, never by position. Part of the stored format.
 #[derive(Serialize, Deserialize)]
-struct Checkpoint {
+struct Saved {
     seq: u64,
     closed: bool,
     facts: Facts,
@@ -43,7 +43,7 @@ impl Engine {
         }
         let facts = self.wiring.host.facts().clone();
         let effects = stored::save(&self.wiring.effects.ledger)?.into();
-        Ok(stored::save(&Checkpoint { seq: self.seq, closed: self.closed, facts, inputs, operators, effects })?)
+        Ok(stored::save(&Saved { seq: self.seq, closed: self.closed, facts, inputs, operators, effects })?)
     }
 
     /// Loads a checkpoint that this build wrote into a fresh engine.
@@ -58,7 +58,7 @@ impl Engine {
 
     /// Loads any build's checkpoint into a fresh engine, and leaves the operators' states for the caller to fit.
     pub(crate) fn restore_all_but_operators(&mut self, bytes: &[u8]) -> Result<States> {
-        let Checkpoint { seq, closed, facts, inputs, operators, effects } = stored::load(bytes)?;
+        let Saved { seq, closed, facts, inputs, operators, effects } = stored::load(bytes)?;
         self.wiring.effects.restore(stored::load(&effects)?)?;
         (self.seq, self.closed) = (seq, closed);
         *self.wiring.host.facts() = facts;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Engine, Epoch, Outcome};
+use super::Engine;
+use crate::epoch::{Epoch, Outcome};
 
 /// Where epochs come from.
 pub(crate) trait Feed {

@@ -6,7 +6,7 @@ use samewise_core::id::Namespace;
 use samewise_core::item::Stamp;
 use serde::Serialize;
 
-use super::Piece;
+use crate::epoch::Piece;
 
 const MOST_ROOM: usize = 1 << 20;
 

@@ -1,23 +1,22 @@
 //! What is said when the pipeline panics.
 
 use std::fmt;
-use std::path::Path;
 
 use anyhow::anyhow;
 use samewise_core::case::Place;
 use samewise_core::id::EventId;
 
-use super::{Engine, Epoch};
-use crate::journal::{Journal, Record, RecordFinder, Records};
+use super::Engine;
+use crate::epoch::{Epoch, Record, Records};
 
 /// A panic in a user's closure.
 #[derive(Debug, thiserror::Error)]
 pub(crate) struct Panicked {
     operator: &'static str,
-    event: EventId,
-    place: Option<Place>,
+    pub(crate) event: EventId,
+    pub(crate) place: Option<Place>,
     /// Known at first only if it is in the epoch that failed, which the journal never gets.
-    record: Option<String>,
+    pub(crate) record: Option<String>,
 }
 
 impl Engine {
@@ -29,24 +28,6 @@ impl Engine {
         let here = epoch.zip(place).filter(|(epoch, place)| place.epoch() == epoch.seq);
         let record = here.and_then(|(epoch, place)| Records::of(epoch).ok()?.get(place.index()).ok());
         Panicked { operator, event, place, record: record.as_ref().map(Record::to_string) }.into()
-    }
-}
-
-impl Panicked {
-    /// If a live run ended with a panic, names the record and the ways out.
-    pub(crate) fn with_remedy(error: anyhow::Error, state: &Path) -> anyhow::Error {
-        let mut panicked = match error.downcast::<Panicked>() {
-            Ok(panicked) => panicked,
-            Err(other) => return other,
-        };
-        let stored = |place| RecordFinder::new(&Journal::read(state).ok()?).find(place).ok();
-        panicked.record = panicked.record.take().or_else(|| Some(stored(panicked.place?)?.to_string()));
-        anyhow!(
-            "{panicked}\nRun the same command with fixed code. Or set it aside, and then run the same command:\n  \
-             rule {} --set-aside --state {} --by WHO --reason WHY",
-            panicked.event,
-            state.display()
-        )
     }
 }
 

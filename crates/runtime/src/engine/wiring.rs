@@ -10,6 +10,7 @@ use futures_core::Stream;
 use futures_util::stream::poll_fn;
 use samewise_core::contract::{Contract, Terms};
 use samewise_core::deployment::Seat;
+use samewise_core::effect::{Concluded, Effect, Frozen};
 use samewise_core::host::Host;
 use samewise_core::item::Item;
 use samewise_core::manifest::InputKind;
@@ -18,11 +19,12 @@ use samewise_core::stored::Stored;
 use serde::Serialize;
 
 use super::channels::Channels;
+use super::interval::Interval;
 use super::output::Output;
-use super::ports::{Interval, Mailbox, pull};
 use crate::decode::Shape;
 use crate::effects::Effects;
 use crate::gate::{AnyGate, Decoder, Gate, Trial};
+use crate::mailbox::{Mailbox, pull};
 
 /// A pipeline, as the build step generated it.
 pub struct Programs {
@@ -130,6 +132,26 @@ impl Wiring {
     pub fn setting<S: Stored>(&mut self, name: &'static str, default: &'static str) {
         let normalize = |json: &str| serde_json::to_string(&serde_json::from_str::<S>(json)?);
         self.settings.push(Setting { name, default, normalize });
+    }
+
+    /// Adds an effect.
+    pub fn effect<Q: Effect<Answer = A>, A: Stored>(&mut self, name: &'static str, best_effort: bool) {
+        self.effects.declare::<Q, A>(name, best_effort);
+    }
+
+    /// Says what the cases of `name` are about, and what answers them.
+    pub fn rulings<Q: Stored, A: Stored>(&mut self, name: &'static str) {
+        self.effects.declare_cases::<Q, A>(name);
+    }
+
+    /// Adds the answers of an effect or a decision.
+    pub fn answers(&mut self, name: &'static str) -> impl Stream<Item = Item<Concluded>> + Unpin + use<> {
+        self.effects.answers(name)
+    }
+
+    /// Takes the requests of an effect that has been added.
+    pub fn requests(&mut self, name: &'static str) -> impl FnMut(Item<Frozen>) + use<> {
+        self.effects.requests(name)
     }
 
     /// Adds an output.

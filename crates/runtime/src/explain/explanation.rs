@@ -14,10 +14,9 @@ use super::Row;
 use super::goal::Crossing;
 use super::lineage::Lineage;
 use super::trace::Trace;
-use crate::effects::{Ruling, Verdict};
-use crate::engine::Step;
-use crate::journal::{Journal, Record, RecordFinder};
-use crate::recovery;
+use crate::epoch::{Judgement, Record, Ruling, Step};
+use crate::fingerprint::fingerprint;
+use crate::journal::{Journal, RecordFinder};
 use crate::row::Inert;
 
 const TOO_OLD: &str = "some of what went into this row is from before a prune or an upgrade";
@@ -100,7 +99,7 @@ fn resubmissions(journal: &Journal, lineage: &Lineage) -> Result<Vec<Reading>> {
     let alone = lineage.records.keys().chain(&lineage.references).filter(|place| place.index() == 0);
     let (mut rulings, kept) = (vec![], journal.head.pruned + 1..=journal.head.epochs);
     for next in alone.map(|place| place.epoch() + 1).filter(|next| kept.contains(next)) {
-        if let Step::Ruling(Ruling { id, verdict: Verdict::Resubmit, signature, .. }) = journal.epoch(next)?.step {
+        if let Step::Ruling(Ruling { id, judgement: Judgement::Resubmit, signature, .. }) = journal.epoch(next)?.step {
             let value = format!("the reject {id} was resubmitted by {}: {}", signature.by, signature.reason);
             rulings.push(Reading { at: "rule", kind: "ruling", value });
         }
@@ -192,7 +191,7 @@ impl Explanation {
         Ok(Explanation {
             emitted_at: journal.epoch(row.epoch)?.clock,
             build: journal.build_at(row.epoch)?,
-            explained_by: recovery::fingerprint()?,
+            explained_by: fingerprint()?,
             output: row.output,
             epoch: row.epoch,
             row: RawValue::from_string(row.text)?,

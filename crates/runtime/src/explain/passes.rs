@@ -11,8 +11,11 @@ use super::explanation::{Explanation, Grounds};
 use super::goal::Goal;
 use super::lineage::Lineage;
 use super::trace::{self, Dropped, Scope, Trace};
-use crate::engine::{self, Engine, Epoch, Feed, Outcome, Outlet, Program};
-use crate::journal::{Journal, Playback};
+use crate::engine::{self, Engine, Feed, Outlet, Program};
+use crate::epoch::{Epoch, Outcome};
+use crate::fingerprint::fingerprint;
+use crate::journal::Journal;
+use crate::recovery::Playback;
 use crate::{App, cluster, recovery};
 
 /// How much input before a row is traced in full, and how much after it is searched for duplicates.
@@ -33,7 +36,7 @@ pub(crate) fn explain(app: &App, journal: &Journal, row: Row, all_duplicates: bo
 }
 
 fn account_for(goal: &Goal<'_>, program: Program, journal: &Journal, all_duplicates: bool) -> Result<Grounds> {
-    let (pruned, era) = (journal.head.pruned, journal.era_of(recovery::fingerprint()?)?);
+    let (pruned, era) = (journal.head.pruned, journal.era_of(fingerprint()?)?);
     if goal.epoch() <= pruned {
         return Ok(Grounds::too_old());
     }
@@ -54,7 +57,7 @@ fn account_after(
     goal: &Goal<'_>,
     all_duplicates: bool,
 ) -> Result<Grounds> {
-    let build = recovery::fingerprint()?;
+    let build = fingerprint()?;
     let checkpoint_up_to =
         |last| Ok::<_, anyhow::Error>(journal.checkpoint_up_to(build, last)?.filter(|epoch| *epoch > base));
     let mut scope = Scope { all_after: shortly_before(journal, goal.epoch(), base)?, wanted: HashSet::new() };

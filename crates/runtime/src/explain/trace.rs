@@ -11,8 +11,9 @@ use samewise_core::manifest::InputKind;
 use samewise_core::time::Timestamp;
 
 use super::goal::Goal;
-use crate::engine::{self, Engine, Epoch, Feed, Outcome, Outlet, Step};
-use crate::journal::Playback;
+use crate::engine::{self, Engine, Feed, Outlet};
+use crate::epoch::{Epoch, Outcome, Step};
+use crate::recovery::Playback;
 
 /// What an epoch costs to replay beyond its records, in bytes of input.
 const EPOCH_BYTES: u64 = 1 << 10;

@@ -15,11 +15,12 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::{ByteBuf, Bytes};
 
 use super::anchor::Unanchored;
-use super::batch::{Batch, Decoded};
+use super::batch::Batch;
 use super::memory::{IdMemory, Seen};
 use super::progress::Progress;
 use super::queue::Queue;
-use crate::engine::Outcome;
+use crate::epoch::{Decoded, Outcome};
+use crate::summary::InputCounts;
 
 /// A [`Gate`] of any event type.
 pub(crate) trait AnyGate {
@@ -35,7 +36,7 @@ pub(crate) trait AnyGate {
     fn progress(&self) -> &Progress;
     /// The time that `partition` has reached, even if it is not trusted yet.
     fn reached(&self, partition: usize) -> Option<Timestamp>;
-    fn counts(&self) -> Counts;
+    fn counts(&self) -> InputCounts;
     fn waiting(&self) -> usize;
     fn place_of(&self, event: EventId) -> Option<Place>;
     /// The index, id and time of each event among `records`.
@@ -44,19 +45,12 @@ pub(crate) trait AnyGate {
     fn load(&mut self, bytes: &[u8]) -> Result<(), Misfit>;
 }
 
-/// How many records an input has had.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Counts {
-    pub(crate) read: u64,
-    pub(crate) duplicates: u64,
-}
-
 pub(crate) struct Gate<T> {
     name: &'static str,
     kind: InputKind,
     ids: Namespace,
     progress: Progress,
-    counts: Counts,
+    counts: InputCounts,
     ended: bool,
     memory: IdMemory,
     unanchored: BTreeMap<usize, Unanchored<T>>,
@@ -70,7 +64,7 @@ pub(crate) struct Gate<T> {
 #[derive(Serialize, Deserialize)]
 struct Saved<Event, Held, Ids> {
     progress: Progress,
-    counts: Counts,
+    counts: InputCounts,
     ended: bool,
     unanchored: Held,
     queue: Vec<(Place, Event)>,
@@ -85,7 +79,7 @@ impl<T: Contract> Gate<T> {
             kind,
             ids: Namespace::new(name),
             progress: Progress::default(),
-            counts: Counts::default(),
+            counts: InputCounts::default(),
             ended: false,
             memory: IdMemory::default(),
             unanchored: BTreeMap::new(),
@@ -261,7 +255,7 @@ impl<T: Contract> AnyGate for Gate<T> {
         self.progress.partitions[partition].newest.or_else(|| self.unanchored.get(&partition)?.earliest())
     }
 
-    fn counts(&self) -> Counts {
+    fn counts(&self) -> InputCounts {
         self.counts
     }
 

@@ -1,6 +1,5 @@
 //! An epoch's records, decoded, hashed and sorted. This is pure and most of the cost, so workers do it in parallel.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use samewise_core::case::{CaseKind, Place};
@@ -12,14 +11,12 @@ use super::memory::Seen;
 use super::order::{self, SortKey};
 use super::prefetch::claim_ahead;
 use crate::decode::{self, Format};
+use crate::epoch::Decoded;
 
 /// How much of a chunk is looked at to guess its number of records.
 const SAMPLE_BYTES: usize = 32 << 10;
 
 const PANICKED: &str = "the code that reads it panicked";
-
-/// A [`Batch`] of some input's event type.
-pub(crate) type Decoded = Box<dyn Any + Send>;
 
 /// Decodes the records of one input.
 #[derive(Clone, Copy)]

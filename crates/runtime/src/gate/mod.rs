@@ -11,6 +11,6 @@ mod queue;
 mod slots;
 mod trial;
 
-pub(crate) use self::admit::{AnyGate, Counts, Gate};
-pub(crate) use self::batch::{Decoded, Decoder};
+pub(crate) use self::admit::{AnyGate, Gate};
+pub(crate) use self::batch::Decoder;
 pub(crate) use self::trial::Trial;

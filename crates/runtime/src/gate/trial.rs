@@ -8,7 +8,7 @@ use samewise_core::time::Timestamp;
 use super::batch::Batch;
 use super::{AnyGate, Decoder, Gate};
 use crate::decode::Format;
-use crate::engine::Outcome;
+use crate::epoch::Outcome;
 
 /// For each record of a chunk, its event's time or the reason that it is no event.
 type Times = Vec<Result<Timestamp, String>>;

@@ -2,24 +2,21 @@
 
 mod backup;
 mod builds;
+mod finder;
 mod history;
 mod open;
 mod outbox;
-mod playback;
 mod prune;
 mod read;
-mod records;
 mod rulings;
 mod sealed;
 mod write;
 
 pub(crate) use self::builds::{Era, Stretch};
+pub(crate) use self::finder::RecordFinder;
 pub(crate) use self::history::Emitted;
 pub(crate) use self::open::Journal;
 pub(crate) use self::outbox::{Membership, Parcel};
-pub(crate) use self::playback::Playback;
 pub(crate) use self::prune::Pruned;
-pub(crate) use self::records::{Record, RecordFinder, Records};
 pub(crate) use self::rulings::{Filed, Ruled};
-pub(crate) use self::sealed::Packed;
 pub(crate) use self::write::{Checkpoint, Commit, Head};

@@ -5,9 +5,9 @@ use rusqlite::{Connection, params};
 use samewise_core::deployment::Seat;
 use serde::{Deserialize, Serialize};
 
-use super::sealed::{Packed, damaged, seal, unreadable, unseal};
+use super::sealed::{damaged, seal, unreadable, unseal};
 use super::{Commit, Journal};
-use crate::engine::{BATCH_BYTES, Epoch, Messages, Step};
+use crate::epoch::{BATCH_BYTES, Epoch, Messages, Packed, Step};
 
 /// A state folder's place in a deployment. Each list is by the index of a seat. Part of the stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -6,10 +6,9 @@ use samewise_core::case::Case;
 use samewise_core::time::Timestamp;
 
 use super::Journal;
-use super::sealed::{Packed, damaged, unreadable, unseal, unseal_json};
+use super::sealed::{damaged, unreadable, unseal, unseal_json};
 use super::write::{epoch_checksum, output_ids};
-use crate::connect::Cursor;
-use crate::engine::{Epoch, Piece};
+use crate::epoch::{Cursor, Epoch, Packed, Piece};
 
 pub(super) fn output_key(name: &str, start: u64, epoch: u64) -> String {
     format!("the output {name} at byte {start}, from epoch {epoch},")

@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Journal;
 use super::sealed::{damaged, seal_json, unseal_json};
-use crate::effects::Ruling;
-use crate::engine::Epoch;
+use crate::epoch::{Epoch, Ruling};
 
 /// A ruling, kept beside its case so that finding it takes no replay. Part of the stored format.
 #[derive(Serialize, Deserialize)]

@@ -1,14 +1,9 @@
-//! How bytes are stored: with a checksum, and compressed where they are large.
-
-use std::cell::RefCell;
+//! The checksum that every stored row has, and what is said when one fails.
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-/// The fastest level that still entropy-codes: faster ones gain little time and cost much space.
-const ZSTD_LEVEL: i32 = 1;
 
 /// What to do about a damaged state folder.
 pub(super) fn damaged(what: impl std::fmt::Display) -> String {
@@ -23,44 +18,6 @@ pub(super) fn unreadable(error: rusqlite::Error) -> anyhow::Error {
             "cannot use the journal: {error}. See to the disk and to who may use the folder, then run the same command again"
         ),
         _ => anyhow::anyhow!(damaged(error)),
-    }
-}
-
-/// Compressed bytes. Nothing packs to nothing.
-#[derive(Default)]
-pub(crate) struct Packed(pub(super) Vec<u8>);
-
-impl Packed {
-    pub(crate) fn new(bytes: &[u8]) -> Packed {
-        thread_local! {
-            static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> =
-                RefCell::new(zstd::bulk::Compressor::new(ZSTD_LEVEL).expect("the level is valid"));
-        }
-        if bytes.is_empty() {
-            return Packed::default();
-        }
-        let packed = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes));
-        let mut packed = packed.expect("the buffer has room for the worst case");
-        // With room for a seal.
-        packed.shrink_to(packed.len() + size_of::<u64>());
-        Packed(packed)
-    }
-
-    pub(crate) fn unpacked_size(&self) -> Option<u64> {
-        zstd::zstd_safe::get_frame_content_size(&self.0).ok().flatten()
-    }
-
-    /// Call this only once the checksum has been checked: it believes the stated size.
-    pub(crate) fn unpack(&self) -> Result<Vec<u8>> {
-        thread_local! {
-            static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
-        }
-        if self.0.is_empty() {
-            return Ok(vec![]);
-        }
-        let size = self.unpacked_size().with_context(|| damaged("compressed bytes state no size"))?;
-        let bytes = DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&self.0, size as usize));
-        bytes.with_context(|| damaged("bytes do not decompress"))
     }
 }
 

@@ -8,9 +8,10 @@ use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::read::{case_key, checkpoint_key, cursor_key, output_key};
-use super::sealed::{Packed, checksum, seal, seal_json, unreadable};
+use super::sealed::{checksum, seal, seal_json, unreadable};
 use super::{Journal, Membership, Parcel, Stretch, outbox};
-use crate::engine::{Epoch, Outcome, Start, Step, Summary, Upgrade};
+use crate::epoch::{Epoch, Outcome, Packed, Start, Step, Upgrade};
+use crate::summary::Summary;
 
 /// How far the journal goes. It is rewritten in every transaction. Part of the stored format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

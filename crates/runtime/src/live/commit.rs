@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use crate::cluster::Post;
-use crate::connect::{Delivery, Rows, acknowledge};
-use crate::effects::Callers;
-use crate::engine::Step;
+use crate::calls::Callers;
+use crate::cluster::Courier;
+use crate::connect::{Rows, TrackedSink};
+use crate::epoch::{Step, acknowledge};
 use crate::journal::{Commit, Head, Journal};
 
 /// How many epochs may wait to be committed, and how many go in one transaction. Beyond it the engine waits, so a
@@ -30,16 +30,16 @@ impl Committer {
     /// `stop`, so that a run with nothing to commit notices it too.
     pub(crate) fn start(
         journal: Journal,
-        deliveries: Vec<Delivery>,
+        deliveries: Vec<TrackedSink>,
         callers: Callers,
-        post: Option<Post>,
+        courier: Option<Courier>,
         is_bulk: bool,
         stop: Arc<AtomicBool>,
     ) -> Committer {
         let (commits, queue) = bounded(GROUP);
-        let linger = if is_bulk && callers.is_empty() && post.is_none() { BULK_LINGER } else { Duration::ZERO };
+        let linger = if is_bulk && callers.is_empty() && courier.is_none() { BULK_LINGER } else { Duration::ZERO };
         let thread = std::thread::spawn(move || {
-            commit_all(journal, deliveries, &callers, post.as_ref(), &queue, linger)
+            commit_all(journal, deliveries, &callers, courier.as_ref(), &queue, linger)
                 .inspect_err(|_| stop.store(true, Ordering::Relaxed))
         });
         Committer { commits: Some(commits), thread: Some(thread) }
@@ -60,9 +60,9 @@ impl Committer {
 
 fn commit_all(
     mut journal: Journal,
-    mut deliveries: Vec<Delivery>,
+    mut deliveries: Vec<TrackedSink>,
     callers: &Callers,
-    post: Option<&Post>,
+    courier: Option<&Courier>,
     queue: &Receiver<Commit>,
     linger: Duration,
 ) -> Result<Head> {
@@ -72,8 +72,8 @@ fn commit_all(
         let deadline = Instant::now() + linger;
         let more = std::iter::from_fn(|| queue.recv_deadline(deadline).ok());
         let mut group: Vec<_> = std::iter::once(first).chain(more).take(GROUP).collect();
-        match post {
-            Some(post) => post.commit(&mut journal, &group)?,
+        match courier {
+            Some(courier) => courier.commit(&mut journal, &group)?,
             None => journal.commit(&group)?,
         }
         has_rested = group.iter().any(|commit| matches!(commit.epoch.step, Step::Rest));
@@ -84,9 +84,9 @@ fn commit_all(
                 pieces.filter(|piece| piece.output == delivery.output).map(|piece| &piece.text[..]).collect();
             delivery.offer(Rows { start: delivery.held, text: &texts.concat() })?;
         }
-        group.iter_mut().for_each(acknowledge);
+        group.iter_mut().for_each(|commit| acknowledge(&mut commit.epoch, &commit.outcome));
     }
-    deliveries.iter_mut().try_for_each(Delivery::flush)?;
+    deliveries.iter_mut().try_for_each(TrackedSink::flush)?;
     // All the sinks of one output have come equally far.
     journal.note_end(&deliveries.iter().map(|delivery| (&*delivery.output, delivery.held)).collect(), has_rested)?;
     Ok(journal.head)

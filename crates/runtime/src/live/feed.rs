@@ -7,15 +7,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam_channel::{Select, TryRecvError};
-use samewise_core::span::Span;
 use samewise_core::time::Timestamp;
 
-use super::Reader;
 use super::pace::{Standing, standings};
+use super::{Liaison, Reader};
 use crate::clock::now;
 use crate::cluster::{Peers, Reading};
-use crate::effects::Liaison;
-use crate::engine::{Engine, Epoch, Feed, Start, Step};
+use crate::engine::{Engine, Feed};
+use crate::epoch::{Epoch, Start, Step};
 
 /// How long a stop request or an idle rule can go unnoticed.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -106,7 +105,7 @@ impl Feed for LiveFeed {
                 break epoch;
             }
         };
-        Ok(Some(Epoch { seq: engine.seq + 1, clock: now().max(engine.clock() + Span::TICK), ..epoch }))
+        Ok(Some(engine.as_next(epoch, now())))
     }
 }
 
@@ -169,7 +168,7 @@ impl LiveFeed {
         }
         self.errands.push_front(Errand::AwaitQuiet);
         let is_blocked = !is_busy && !self.is_live() && self.peers.as_ref().is_some_and(Peers::has_parcels);
-        match Liaison::backlog(engine).filter(|_| is_blocked) {
+        match engine.wiring.effects.backlog().filter(|_| is_blocked) {
             Some((why, _)) => self.rest(Some(why)),
             None => self.release_from_ended(engine, standings, others),
         }
@@ -180,7 +179,7 @@ impl LiveFeed {
     fn poll(&mut self, engine: &Engine) -> Result<Option<Epoch>> {
         let standings = standings(engine);
         let others = self.compare_with_peers(engine, &standings);
-        if let Some((why, will_pass)) = Liaison::backlog(engine) {
+        if let Some((why, will_pass)) = engine.wiring.effects.backlog() {
             if will_pass || self.is_live() {
                 return self.wait(engine, &[], false);
             }
@@ -199,14 +198,14 @@ impl LiveFeed {
 
     /// Waits a short while for one of the `wanted` readers, a reply, a timer or an attempt's turn.
     fn wait(&mut self, engine: &Engine, wanted: &[usize], is_stopping: bool) -> Result<Option<Epoch>> {
-        let attempt = Liaison::next_attempt(engine).filter(|_| !is_stopping);
+        let attempt = engine.wiring.effects.next_attempt().filter(|_| !is_stopping);
         let wake = engine.next_wake().into_iter().chain(attempt).min().map(|due| Duration::from(due - now()));
         let mut select = Select::new();
         for index in wanted {
             select.recv(&self.readers[*index].epochs);
         }
         self.liaison.listen(&mut select);
-        let takes_parcels = self.peers.is_some() && !is_stopping && Liaison::backlog(engine).is_none();
+        let takes_parcels = self.peers.is_some() && !is_stopping && engine.wiring.effects.backlog().is_none();
         self.peers.iter().for_each(|peers| peers.listen(&mut select, takes_parcels));
         let Ok(ready) = select.ready_timeout(wake.map_or(PATIENCE, |wake| wake.min(PATIENCE))) else {
             return Ok(wake_if_due(engine));

@@ -4,8 +4,9 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::Committer;
-use super::screen::screen;
-use crate::engine::{Engine, Epoch, Outcome, Outlet, Step};
+use super::screen::{screen, screen_requests};
+use crate::engine::{Engine, Outlet};
+use crate::epoch::{Epoch, Outcome, Step};
 use crate::journal::{Checkpoint, Commit};
 
 /// The most input that a restart replays, unless the state is large.
@@ -35,7 +36,7 @@ impl LiveOutlet {
 impl Outlet for LiveOutlet {
     fn take(&mut self, engine: &Engine, epoch: Epoch, outcome: Outcome) -> Result<()> {
         screen(engine, &epoch, &outcome, self.allow_many_rejects || epoch.receipt.is_some())?;
-        crate::effects::screen(&outcome)?;
+        screen_requests(&outcome)?;
         let bytes = epoch.input.unpacked_size().unwrap_or(0);
         self.progress.inc(bytes);
         self.tail += bytes + EPOCH_BYTES;

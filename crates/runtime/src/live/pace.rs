@@ -7,7 +7,8 @@ use samewise_core::time::Timestamp;
 
 use super::LiveFeed;
 use crate::cluster::{Peers, Reading};
-use crate::engine::{Engine, Step};
+use crate::engine::Engine;
+use crate::epoch::Step;
 
 /// With more events than this waiting in memory, only the source that holds them back is read.
 const MOST_WAITING: usize = 1_000_000;

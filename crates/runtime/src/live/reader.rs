@@ -7,9 +7,9 @@ use anyhow::Result;
 use crossbeam_channel::Receiver;
 
 use crate::connect::{Chunk, Source};
-use crate::engine::{Epoch, Input, Step};
+use crate::engine::Input;
+use crate::epoch::{Epoch, Packed, Step};
 use crate::gate::Decoder;
-use crate::journal::Packed;
 use crate::pool::{self, Promise};
 
 /// A source that is being read, and the partition that it feeds.

@@ -1,4 +1,4 @@
-//! Stops a run before it commits records that are mostly wrong: a wrong file is better refused than set aside.
+//! Stops a run before it commits an epoch that looks like a mistake: a wrong file is better refused than set aside.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,8 @@ use samewise_core::case::{Case, CaseKind};
 use samewise_core::contract::Invalid;
 
 use crate::decode::asks_for_option;
-use crate::engine::{Engine, Epoch, Outcome, Step};
-use crate::journal::Records;
+use crate::engine::Engine;
+use crate::epoch::{Epoch, Outcome, Records, Step};
 
 /// Fewer cases than these in an epoch are set aside whatever their share.
 const MANY_UNREADABLE: usize = 5;
@@ -65,5 +65,15 @@ pub(crate) fn screen(engine: &Engine, epoch: &Epoch, outcome: &Outcome, allow_ma
         outcome.records,
         origin.line,
         example(cases[0])?
+    )
+}
+
+/// Refuses an epoch that would withhold a request though nobody has said which ones are too old.
+pub(super) fn screen_requests(outcome: &Outcome) -> Result<()> {
+    let Some((effect, occurred)) = outcome.unchosen_old_request else { return Ok(()) };
+    bail!(
+        "`{effect}` has a request about {occurred}, from before this state folder began, so it may have been sent \
+         already. It was neither sent nor stored.\nTo load old events without sending anything for them, run with \
+         `--effects-from start`. To send for those from some time on, run with `--effects-from TIME`."
     )
 }

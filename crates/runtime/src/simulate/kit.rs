@@ -6,7 +6,7 @@ use super::finding::Finding;
 use super::{Sample, Simulation};
 use crate::TestKit;
 use crate::connect::Chunk;
-use crate::engine::{Start, Step};
+use crate::epoch::{Start, Step};
 
 impl TestKit {
     /// Delivers all that has been sent so far in other orders and batchings, with repeats and crashes, as the

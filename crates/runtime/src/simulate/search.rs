@@ -10,8 +10,8 @@ use super::finding::{CounterExample, Finding};
 use super::schedule::Schedule;
 use super::trial::{Bench, Disagreement, Run};
 use super::{Compare, Sample};
-use crate::effects::EffectsFrom;
-use crate::engine::{Engine, Program, Start};
+use crate::engine::{Engine, Program};
+use crate::epoch::{EffectsFrom, Start};
 
 /// The most schedules that shrinking tries, so that it ends soon where a large sample cannot be made smaller.
 const MOST_SHRINKS: usize = 3000;
@@ -64,9 +64,9 @@ impl Simulation {
             let mut rng = Rng::with_seed(seed);
             let schedule = Schedule::random(sample, &records, &mut rng);
             match search.judge(&schedule, &plain) {
-                Verdict::Agrees => finding.trials += 1,
-                Verdict::BreaksContract => finding.discarded += 1,
-                Verdict::Disagrees(disagreement) => {
+                Tried::Agrees => finding.trials += 1,
+                Tried::BreaksContract => finding.discarded += 1,
+                Tried::Disagrees(disagreement) => {
                     let (schedule, disagreement) = search.shrink((schedule, disagreement), &mut rng);
                     return Ok(finding.with(CounterExample::new(
                         seed,
@@ -83,7 +83,7 @@ impl Simulation {
     }
 }
 
-enum Verdict {
+enum Tried {
     Agrees,
     /// A delay made a gap in time longer than the contract's `ahead`.
     BreaksContract,
@@ -114,11 +114,11 @@ impl Search<'_> {
         }
     }
 
-    fn judge(&self, schedule: &Schedule, plain: &Run) -> Verdict {
+    fn judge(&self, schedule: &Schedule, plain: &Run) -> Tried {
         match self.bench.run(schedule) {
-            Ok(run) if !run.refused.is_empty() => Verdict::BreaksContract,
-            Ok(run) => run.departure_from(plain, self.compare).map_or(Verdict::Agrees, Verdict::Disagrees),
-            Err(error) => Verdict::Disagrees(Disagreement {
+            Ok(run) if !run.refused.is_empty() => Tried::BreaksContract,
+            Ok(run) => run.departure_from(plain, self.compare).map_or(Tried::Agrees, Tried::Disagrees),
+            Err(error) => Tried::Disagrees(Disagreement {
                 output: None,
                 expected: "no failure".into(),
                 found: format!("{error:#}"),
@@ -137,7 +137,7 @@ impl Search<'_> {
             self.bench.run(&Schedule::plain(self.bench.sample, records)).ok().filter(|run| run.refused.is_empty())?;
         for schedule in schedules {
             self.budget = self.budget.checked_sub(1)?;
-            if let Verdict::Disagrees(disagreement) = self.judge(&schedule, &plain) {
+            if let Tried::Disagrees(disagreement) = self.judge(&schedule, &plain) {
                 return Some((schedule, disagreement));
             }
         }

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::Sample;
 use super::schedule::Schedule;
-use crate::connect::Origin;
-use crate::engine::{self, Engine, Epoch, Outcome, Outlet, Program, Start, Step};
+use crate::engine::{self, Engine, Outlet, Program};
+use crate::epoch::{Epoch, Origin, Outcome, Start, Step};
 use crate::kit::Script;
 use crate::row;
 

@@ -2,10 +2,8 @@
 
 mod health;
 mod metrics;
-mod migration;
 mod upgrade;
 
 pub(crate) use self::health::{Health, Thresholds};
 pub(crate) use self::metrics::serve_metrics;
-pub(crate) use self::migration::{Changes, Migration};
 pub(crate) use self::upgrade::upgrade;

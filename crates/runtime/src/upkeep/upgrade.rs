@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
-use samewise_core::span::Span;
 
-use super::Changes;
 use crate::clock::now;
-use crate::engine::{self, Engine, Epoch, Outcome, Outlet, Piece, Step, Upgrade};
-use crate::journal::{Checkpoint, Commit, Journal, Playback};
-use crate::recovery::{self, Difference};
+use crate::engine::{self, Engine, Outlet};
+use crate::epoch::{Epoch, Outcome, Piece, Step, Upgrade};
+use crate::fingerprint::fingerprint;
+use crate::journal::{Checkpoint, Commit, Journal};
+use crate::recovery::{self, Changes, Difference, Playback};
 
 /// Brings a fresh `engine` to the end of the journal, and journals that it decides from there on.
 ///
@@ -36,9 +36,8 @@ pub(crate) fn upgrade(
             .push("this build differs on epochs since the last checkpoint; what was emitted in them stands".to_owned());
     }
 
-    let upgrade = Upgrade { build: recovery::fingerprint()?.to_owned(), notes };
-    let clock = now().max(engine.clock() + Span::TICK);
-    let mut epoch = Epoch { seq: engine.seq + 1, clock, ..Epoch::new(Step::Upgrade(upgrade.clone())) };
+    let upgrade = Upgrade { build: fingerprint()?.to_owned(), notes };
+    let mut epoch = engine.as_next(Epoch::new(Step::Upgrade(upgrade.clone())), now());
     let outcome = engine.apply(&mut epoch)?;
     let state = engine.can_checkpoint().then(|| engine.checkpoint()).transpose()?;
     let checkpoint = state.map(|state| Checkpoint { state, lasting: true });

@@ -1,4 +1,4 @@
-//! Usage: `services-bench APP rates|endurance [LINES.jsonl RATES.csv]`. See docs/connectors.md.
+//! Usage: `services-bench APP PART [LINES.jsonl RATES.csv]`. See docs/connectors.md.
 
 use std::io::{Read, Write};
 use std::time::{Duration, Instant};
@@ -26,13 +26,16 @@ fn main() {
         [binary, part, lines, rates] => {
             (binary, part, Shop { lines: read(lines).lines().map(str::to_owned).collect(), rates: read(rates) })
         }
-        _ => panic!("usage: bench/run connectors [rates|endurance [LINES.jsonl RATES.csv]]"),
+        _ => panic!("usage: bench/run connectors [rates|postgres|kafka|http|endurance [LINES.jsonl RATES.csv]]"),
     };
     let (bench, trial) = (Bench { binary, shop: &shop }, Trial { binary, shop: &shop, kills: 20, crashes: 3 });
     let report = match part.as_str() {
         "rates" => {
             json!({"files": bench.files(), "postgres": bench.postgres(), "kafka": bench.kafka(), "http": bench.http()})
         }
+        "postgres" => bench.postgres(),
+        "kafka" => bench.kafka(),
+        "http" => bench.http(),
         // They spend most of their time waiting, so they run side by side.
         "endurance" => std::thread::scope(|scope| {
             let postgres = scope.spawn(|| announced("Postgres", || trial.postgres()));

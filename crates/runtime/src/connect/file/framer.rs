@@ -4,8 +4,9 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::text::Text;
-use crate::connect::{Chunk, Origin};
+use crate::connect::Chunk;
 use crate::decode::{self, Format, MOST_RECORD_BYTES, Notation, Shape};
+use crate::epoch::Origin;
 
 /// Large enough to compress well and to make an epoch's own cost vanish, and small enough that a chunk and its events
 /// fit a core's cache.

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use serde::{Deserialize, Serialize};
 
 use super::framer::Consumed;
-use crate::connect::Cursor;
+use crate::epoch::Cursor;
 
 /// A file's cursor. Part of the stored format.
 #[derive(Clone, Serialize, Deserialize)]

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use super::framer::{Framer, Reading};
 use super::known::{self, Known, Position};
 use super::text::Text;
-use crate::connect::{Chunk, Cursor};
+use crate::connect::Chunk;
+use crate::epoch::Cursor;
 
 /// After this long without a write, a file that a later one follows is taken to be finished.
 const SETTLING: Duration = Duration::from_secs(2);

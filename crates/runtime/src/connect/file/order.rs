@@ -9,8 +9,9 @@ use samewise_core::time::Timestamp;
 
 use super::open_file::OpenFile;
 use super::source::FileSource;
-use crate::connect::{Chunk, Cursor, Source, SourceRequest};
-use crate::engine::{Input, Outcome};
+use crate::connect::{Chunk, Source, SourceRequest};
+use crate::engine::Input;
+use crate::epoch::{Cursor, Outcome};
 use crate::gate::Trial;
 
 const SAMPLES: u64 = 64;

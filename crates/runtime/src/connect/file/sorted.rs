@@ -16,8 +16,9 @@ use xxhash_rust::xxh3::Xxh3;
 use super::framer::CHUNK_BYTES;
 use super::known::{AllSorted, Position};
 use super::source::FileSource;
-use crate::connect::{Chunk, Cursor, Origin, Source, SourceRequest};
+use crate::connect::{Chunk, Source, SourceRequest};
 use crate::decode::{Format, Gathered, asks_for_option};
+use crate::epoch::{Cursor, Origin};
 use crate::gate::Trial;
 
 const SETUP: &str = "

@@ -13,7 +13,8 @@ use super::framer::Reading;
 use super::known::Known;
 use super::open_file::{OpenFile, Past};
 use super::{STANDARD, listing, text};
-use crate::connect::{Chunk, Cursor, Source, SourceRequest};
+use crate::connect::{Chunk, Source, SourceRequest};
+use crate::epoch::Cursor;
 
 pub(super) struct FileSource {
     uri: String,

@@ -14,9 +14,9 @@ use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::server::{JSON, Refusal};
-use crate::connect::Verdict;
 use crate::connect::service::push_record;
 use crate::decode::{Format, MOST_RECORD_BYTES};
+use crate::epoch::Verdict;
 
 const MOST_BODY_BYTES: usize = MOST_RECORD_BYTES;
 const MOST_EVENTS: usize = 10_000;

@@ -8,8 +8,9 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use super::inbox::{Inbox, Post, Reply};
 use super::server::{Endpoint, Servers, Starter};
 use crate::connect::service::CHUNK_BYTES;
-use crate::connect::{Chunk, Cursor, Origin, Receipt, Source, SourceRequest, Verdict};
+use crate::connect::{Chunk, Source, SourceRequest};
 use crate::decode::Format;
+use crate::epoch::{Cursor, Origin, Receipt, Verdict};
 
 /// How many small chunks may be on their way to the disk. Requests that come meanwhile share the next one, so chunks
 /// grow with the load, and no request waits for a timer.

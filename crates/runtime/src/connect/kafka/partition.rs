@@ -6,9 +6,10 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::connect::Chunk;
 use crate::connect::service::{CHUNK_BYTES, CHUNK_ROOM, push_record};
-use crate::connect::{Chunk, Cursor, Origin};
 use crate::decode::Format;
+use crate::epoch::{Cursor, Origin};
 
 /// A gap is filled with blank lines, so that a record's line is its offset. A wider one starts a new chunk.
 const WIDEST_GAP: i64 = 1024;

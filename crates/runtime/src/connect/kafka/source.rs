@@ -12,7 +12,8 @@ use super::cluster::{self, Cluster, Consumer, TIMEOUT};
 use super::errors::may_pass;
 use super::partition::{Partition, Position};
 use crate::connect::service::{Uri, Waiting};
-use crate::connect::{Chunk, Cursor, Link, Source, SourceRequest};
+use crate::connect::{Chunk, Link, Source, SourceRequest};
+use crate::epoch::Cursor;
 
 /// Each has a client of its own.
 const MOST_PARTITIONS: usize = 128;

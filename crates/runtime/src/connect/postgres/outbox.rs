@@ -16,8 +16,9 @@ use tokio_postgres::types::{ToSql, Type};
 use super::horizon::{Horizon, transaction};
 use super::server::Server;
 use crate::connect::service::{CHUNK_BYTES, CHUNK_ROOM, Uri, Waiting, push_record};
-use crate::connect::{Chunk, Cursor, Origin, Source, SourceRequest};
+use crate::connect::{Chunk, Source, SourceRequest};
 use crate::decode::Format;
+use crate::epoch::{Cursor, Origin};
 
 /// How often a followed table is looked at.
 const POLL: Duration = Duration::from_millis(20);

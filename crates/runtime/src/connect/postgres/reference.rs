@@ -9,8 +9,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::server::Server;
 use crate::connect::service::{Uri, push_record};
-use crate::connect::{Chunk, Cursor, Origin, Source, SourceRequest};
+use crate::connect::{Chunk, Source, SourceRequest};
 use crate::decode::Format;
+use crate::epoch::{Cursor, Origin};
 
 /// It must fit one epoch.
 const MOST_BYTES: usize = 32 << 20;

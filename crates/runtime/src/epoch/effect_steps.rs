@@ -13,39 +13,40 @@ use super::Reply;
 /// other code makes of the same event.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Attempt {
-    pub(super) request: EventId,
-    pub(super) content: u64,
-    pub(super) purpose: Purpose,
+    pub(crate) request: EventId,
+    pub(crate) content: u64,
+    pub(crate) purpose: Purpose,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     Send,
     LookUp,
 }
 
 /// What an attempt gave. The answer is JSON; a look-up that finds nothing is done, with none.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Heard {
-    pub(super) attempt: Attempt,
-    pub(super) reply: Reply<Option<String>>,
+pub(crate) struct Replied {
+    pub(crate) attempt: Attempt,
+    pub(crate) reply: Reply<Option<String>>,
 }
 
 /// What a person decided.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Ruling {
-    /// The case or, for [`Verdict::SetAside`], the event.
+    /// The case or, for [`Judgement::SetAside`], the event.
     pub(crate) id: EventId,
     /// The case's number in the journal.
     pub(crate) case: Option<u64>,
-    pub(crate) verdict: Verdict,
+    #[serde(rename = "verdict")]
+    pub(crate) judgement: Judgement,
     pub(crate) signature: Signature,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Verdict {
+pub(crate) enum Judgement {
     /// This, as JSON, is the answer.
     Answer(String),
     /// The request was not applied, and is to be sent again.

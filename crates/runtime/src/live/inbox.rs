@@ -8,13 +8,15 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use samewise_core::span::Span;
 use serde::{Deserialize, Serialize};
 
+use super::screen::screen_requests;
 use crate::clock::now;
-use crate::engine::{self, Engine, Epoch, Feed, Outcome, Outlet, Start, Step};
-use crate::journal::{Commit, Journal, Packed};
-use crate::{App, recovery};
+use crate::engine::{self, Engine, Feed, Outlet, Program};
+use crate::epoch::{Epoch, Outcome, Packed, Start, Step};
+use crate::fingerprint::fingerprint;
+use crate::journal::{Commit, Journal};
+use crate::recovery;
 
 const ORDER: &str = "inbox.json";
 /// How long a live run may take to journal an order.
@@ -69,17 +71,17 @@ impl<'a> Inbox<'a> {
     }
 
     /// Returns once `order` is on the disk, with whether a live run took it.
-    pub(crate) fn give(self, app: &App, order: &Order) -> Result<bool> {
+    pub(crate) fn give(self, program: Program, order: &Order) -> Result<bool> {
         if Journal::is_locked(self.state) {
             if order.record.is_some() {
-                rehearse(app, &self.journal, order)?;
+                rehearse(program, &self.journal, order)?;
             }
             if self.give_to_live_run(order)? {
                 return Ok(true);
             }
         }
         let mut journal = Journal::write(self.state)?;
-        let commits = rehearse(app, &journal, order)?;
+        let commits = rehearse(program, &journal, order)?;
         journal.commit(&commits)?;
         Ok(false)
     }
@@ -110,11 +112,11 @@ impl<'a> Inbox<'a> {
 }
 
 /// Applies `order` to the state that `journal` holds, and gives what there would be to commit.
-fn rehearse(app: &App, journal: &Journal, order: &Order) -> Result<Vec<Commit>> {
-    let mut engine = Engine::new(app.program)?;
+fn rehearse(program: Program, journal: &Journal, order: &Order) -> Result<Vec<Commit>> {
+    let mut engine = Engine::new(program)?;
     recovery::recover(&mut engine, journal)?;
     let mut epochs = order.epochs(&engine)?;
-    let start = Start { build: recovery::fingerprint()?.to_owned(), ..Start::default() };
+    let start = Start { build: fingerprint()?.to_owned(), ..Start::default() };
     epochs.push_front(Epoch::new(Step::Start(start)));
     let mut rehearsal = Rehearsal { commits: vec![], tail: journal.head.tail };
     engine::drive(&mut engine, &mut epochs, &mut rehearsal).context("nothing was changed")?;
@@ -123,8 +125,7 @@ fn rehearse(app: &App, journal: &Journal, order: &Order) -> Result<Vec<Commit>> 
 
 impl Feed for VecDeque<Epoch> {
     fn next(&mut self, engine: &Engine) -> Result<Option<Epoch>> {
-        let clock = now().max(engine.clock() + Span::TICK);
-        Ok(self.pop_front().map(|epoch| Epoch { seq: engine.seq + 1, clock, ..epoch }))
+        Ok(self.pop_front().map(|epoch| engine.as_next(epoch, now())))
     }
 }
 
@@ -142,7 +143,7 @@ impl Outlet for Rehearsal {
                 bail!("the record would be set aside again, as {}: {}. Mend it with --record", case.kind, case.reason);
             }
         }
-        super::screen(&outcome)?;
+        screen_requests(&outcome)?;
         self.commits.push(Commit { epoch, outcome, summary: engine.summary(), tail: self.tail, checkpoint: None });
         Ok(())
     }

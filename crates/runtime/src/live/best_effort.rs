@@ -10,8 +10,7 @@ use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use super::liaison::GRACE;
-use crate::App;
-use crate::connect::{Delivery, Sink};
+use crate::connect::{Connectors, Sink, TrackedSink};
 use crate::engine::Engine;
 use crate::journal::Journal;
 
@@ -40,11 +39,11 @@ impl BestEffortSinks {
         })
     }
 
-    pub(crate) fn start(app: &App, state: &Path, outputs: &[(String, String)]) -> BestEffortSinks {
+    pub(crate) fn start(connectors: &Connectors, state: &Path, outputs: &[(String, String)]) -> BestEffortSinks {
         let (running, run) = bounded(0);
         let follow = |(output, uri): &(String, String)| {
             let (failures, (work, working)) = (Arc::new(AtomicU64::new(0)), bounded::<()>(0));
-            let sink = app.connectors.open_sink(uri);
+            let sink = connectors.open_sink(uri);
             let (name, state, run, count) = (output.clone(), state.to_owned(), run.clone(), failures.clone());
             std::thread::spawn(move || {
                 let _work = work;
@@ -73,7 +72,7 @@ impl BestEffortSinks {
 }
 
 fn follow(output: &str, sink: Box<dyn Sink>, state: &Path, run: &Receiver<()>) -> Result<()> {
-    let mut delivery = Delivery::resume(output, sink, &Journal::read(state)?)?;
+    let mut delivery = TrackedSink::resume(output, sink, &Journal::read(state)?)?;
     loop {
         let has_ended = run.recv_timeout(PERIOD) == Err(RecvTimeoutError::Disconnected);
         delivery.catch_up(&Journal::read(state)?)?;

@@ -10,20 +10,20 @@ use futures_util::FutureExt;
 use samewise_core::span::Span;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use super::Handlers;
 use super::handler::{Function, Functions};
-use super::steps::Purpose;
-use super::{Heard, Outgoing, Reply};
-use crate::App;
 use crate::clock::now;
-use crate::engine::{Engine, unknown};
+use crate::effects::Effects;
+use crate::epoch::{Outgoing, Purpose, Replied, Reply};
+use crate::names::unknown;
 
 /// The longest answer that is journaled, and the most of a reason.
 pub(super) const MOST_ANSWER_BYTES: usize = 1 << 20;
 const MOST_REASON_BYTES: usize = 1000;
 
 /// What the liaison is told.
-pub(super) enum News {
-    Replies(&'static str, Vec<Heard>),
+pub(crate) enum News {
+    Replies(&'static str, Vec<Replied>),
     /// No more calls will be made.
     Stopped,
 }
@@ -32,22 +32,21 @@ pub(super) enum News {
 pub(crate) struct Callers {
     effects: BTreeMap<&'static str, UnboundedSender<Vec<Outgoing>>>,
     sender: Sender<News>,
-    pub(super) news: Receiver<News>,
+    pub(crate) news: Receiver<News>,
 }
 
 impl Callers {
     /// `addresses` are the `--effect` arguments.
-    pub(crate) fn start(app: &App, engine: &Engine, addresses: &[(String, String)]) -> Result<Callers> {
-        let effects = &engine.wiring.effects;
-        let mut named = addresses.iter().map(|(name, _)| &**name).chain(app.handlers.0.keys().copied());
+    pub(crate) fn start(handlers: &Handlers, effects: &Effects, addresses: &[(String, String)]) -> Result<Callers> {
+        let mut named = addresses.iter().map(|(name, _)| &**name).chain(handlers.0.keys().copied());
         if let Some(name) = named.find(|name| effects.names().all(|known| known != *name)) {
             return Err(unknown("effect", name, effects.names()));
         }
         let (sender, news) = crossbeam_channel::unbounded();
         let mut callers = Callers { effects: BTreeMap::new(), sender, news };
-        for (name, declared, _) in effects.desks() {
+        for (name, declared) in effects.declared() {
             let uri = addresses.iter().rfind(|(given, _)| given == name).map(|(_, uri)| &**uri);
-            let functions = app.handlers.open(name, declared, uri).with_context(|| format!("the effect `{name}`"))?;
+            let functions = handlers.open(name, declared, uri).with_context(|| format!("the effect `{name}`"))?;
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             let ((calls, queue), news, timeout) =
                 (unbounded_channel(), callers.sender.clone(), declared.policy.timeout);
@@ -101,7 +100,7 @@ async fn serve(
             };
             let (function, replies, attempt) = (function.clone(), replies.clone(), call.attempt);
             tokio::spawn(
-                async move { _ = replies.send(Heard { attempt, reply: make(function, call, timeout).await }) },
+                async move { _ = replies.send(Replied { attempt, reply: make(function, call, timeout).await }) },
             );
         }
     }

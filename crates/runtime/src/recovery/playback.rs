@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use crossbeam_channel::Receiver;
 
-use super::Journal;
-use crate::engine::{Engine, Epoch, Feed, Step};
+use crate::engine::{Engine, Feed};
+use crate::epoch::{Epoch, Step};
+use crate::journal::Journal;
 use crate::pool::{self, Promise};
 
 /// The journal's epochs after the engine's last, decoded ahead of it.

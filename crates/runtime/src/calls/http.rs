@@ -12,7 +12,8 @@ use serde_json::value::RawValue;
 
 use super::callers::MOST_ANSWER_BYTES;
 use super::handler::Functions;
-use super::{Call, Handler, Reply};
+use super::{Call, Handler};
+use crate::epoch::Reply;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Shorter than servers keep a connection: a request on one that is just closing would be in doubt.

@@ -7,8 +7,6 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use futures_core::Stream;
-use samewise_core::span::Span;
-use samewise_core::time::Timestamp;
 
 /// A stream that gives what `next` gives, and is pending when that is nothing.
 pub(crate) fn pull<T>(next: impl FnMut() -> Option<T> + Unpin) -> impl Stream<Item = T> + Unpin {
@@ -30,12 +28,17 @@ pub(crate) fn pull<T>(next: impl FnMut() -> Option<T> + Unpin) -> impl Stream<It
 }
 
 /// Items on their way to the graph.
-#[derive(Clone)]
 pub(crate) struct Mailbox<T>(Rc<RefCell<VecDeque<T>>>);
 
 impl<T> Default for Mailbox<T> {
     fn default() -> Self {
         Mailbox(Rc::default())
+    }
+}
+
+impl<T> Clone for Mailbox<T> {
+    fn clone(&self) -> Self {
+        Mailbox(self.0.clone())
     }
 }
 
@@ -46,27 +49,5 @@ impl<T> Mailbox<T> {
 
     pub(crate) fn take(&self) -> Option<T> {
         self.0.borrow_mut().pop_front()
-    }
-}
-
-/// One of Hydro's `source_interval`s, driven by the epochs' journaled clock.
-pub(super) struct Interval {
-    delay: Span,
-    period: Span,
-    pub(super) due: Option<Timestamp>,
-    ticks: Mailbox<()>,
-}
-
-impl Interval {
-    pub(super) fn new(delay: Span, period: Span, ticks: Mailbox<()>) -> Interval {
-        Interval { delay, period, due: None, ticks }
-    }
-
-    /// Ticks once if a tick is due, or if this is the run's last chance to sample. Missed ticks are not made up for.
-    pub(super) fn advance(&mut self, now: Timestamp, last_chance: bool) {
-        if *self.due.get_or_insert(now + self.delay) <= now || last_chance {
-            self.due = Some(now + self.period);
-            self.ticks.put(());
-        }
     }
 }

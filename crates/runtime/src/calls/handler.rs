@@ -4,15 +4,13 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_core::future::BoxFuture;
 use samewise_core::effect::Effect;
-use serde::{Deserialize, Serialize};
 
-use super::ports::Declared;
-use crate::App;
+use crate::effects::Declared;
+use crate::epoch::Reply;
 
 /// One attempt at a request.
 #[non_exhaustive]
@@ -23,42 +21,6 @@ pub struct Call<Q> {
     pub json: String,
     /// Its idempotency key: the same in every attempt, after any restart.
     pub key: String,
-}
-
-/// What a handler knows after an attempt. It is journaled, so its texts must hold no secret.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reply<A> {
-    /// The receiver did it, and said this.
-    Done(A),
-    /// The receiver did not do it, and will not.
-    Refused(String),
-    /// It is certain that this attempt was not applied and never will be, so another is safe.
-    NotDone {
-        /// Why.
-        reason: String,
-        /// How long the receiver asked to be left alone.
-        retry_after: Option<Duration>,
-    },
-    /// It may have been applied. This is the right reply whenever none of the others is certain.
-    Unknown(String),
-}
-
-impl<A> Reply<A> {
-    /// A [`Reply::NotDone`] that asks for no particular wait.
-    pub fn not_done(reason: impl Into<String>) -> Self {
-        Reply::NotDone { reason: reason.into(), retry_after: None }
-    }
-
-    /// Goes on from the answer of [`Reply::Done`], and keeps any other reply.
-    pub fn and_then<B>(self, next: impl FnOnce(A) -> Reply<B>) -> Reply<B> {
-        match self {
-            Reply::Done(answer) => next(answer),
-            Reply::Refused(reason) => Reply::Refused(reason),
-            Reply::NotDone { reason, retry_after } => Reply::NotDone { reason, retry_after },
-            Reply::Unknown(reason) => Reply::Unknown(reason),
-        }
-    }
 }
 
 /// Takes a key and a request, and gives an answer, all as text.
@@ -115,6 +77,26 @@ type Open = Box<dyn Fn(Option<&str>) -> Result<Functions>>;
 pub(crate) struct Handlers(pub(super) BTreeMap<&'static str, (TypeId, Open)>);
 
 impl Handlers {
+    pub(crate) fn add<Q: Effect>(&mut self, name: &'static str, handler: Handler<Q>) {
+        let Functions { send, look_up } = handler.0;
+        let open = move |uri: Option<&str>| {
+            ensure!(uri.is_none(), "its handler takes no address: leave out --effect {name}=…");
+            Ok(Functions { send: send.clone(), look_up: look_up.clone() })
+        };
+        self.0.insert(name, (TypeId::of::<Q>(), Box::new(open)));
+    }
+
+    pub(crate) fn add_at<Q: Effect>(
+        &mut self,
+        name: &'static str,
+        open: impl Fn(&str) -> Result<Handler<Q>> + 'static,
+    ) {
+        let open = move |uri: Option<&str>| {
+            Ok(open(uri.with_context(|| format!("it has no address: add --effect {name}=URI"))?)?.0)
+        };
+        self.0.insert(name, (TypeId::of::<Q>(), Box::new(open)));
+    }
+
     pub(super) fn open(&self, name: &str, declared: &Declared, uri: Option<&str>) -> Result<Functions> {
         let (request, request_name) = declared.request_type;
         let functions = match (self.0.get(name), uri) {
@@ -134,32 +116,5 @@ impl Handlers {
             (false, true) => bail!("its handler has a look-up, so its policy needs `has_look_up: true`"),
             _ => Ok(functions),
         }
-    }
-}
-
-impl App {
-    /// Gives the effect `name` its handler. Only `run` ever calls it.
-    pub fn effect<Q: Effect>(self, name: &'static str, handler: Handler<Q>) -> App {
-        let Functions { send, look_up } = handler.0;
-        self.with_handler::<Q>(name, move |uri| {
-            ensure!(uri.is_none(), "its handler takes no address: leave out --effect {name}=…");
-            Ok(Functions { send: send.clone(), look_up: look_up.clone() })
-        })
-    }
-
-    /// Like [`App::effect`], for a handler that is made from the URI in `run --effect NAME=URI`.
-    pub fn effect_at<Q: Effect>(self, name: &'static str, open: impl Fn(&str) -> Result<Handler<Q>> + 'static) -> App {
-        self.with_handler::<Q>(name, move |uri| {
-            Ok(open(uri.with_context(|| format!("it has no address: add --effect {name}=URI"))?)?.0)
-        })
-    }
-
-    fn with_handler<Q: Effect>(
-        mut self,
-        name: &'static str,
-        open: impl Fn(Option<&str>) -> Result<Functions> + 'static,
-    ) -> App {
-        self.handlers.0.insert(name, (TypeId::of::<Q>(), Box::new(open)));
-        self
     }
 }

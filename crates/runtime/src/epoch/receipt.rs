@@ -4,8 +4,7 @@ use samewise_core::case::{CaseKind, Place};
 use samewise_core::id::EventId;
 use serde::Serialize;
 
-use crate::engine::Step;
-use crate::journal::Commit;
+use super::{Epoch, Outcome, Step};
 
 /// Takes the verdict on each record of a chunk, in order. It runs on the thread that commits, so it must be quick. If
 /// the run ends before the chunk is committed, it is dropped uncalled.
@@ -33,8 +32,8 @@ pub enum Verdict {
     },
 }
 
-/// Calls the receipt of a commit that is stored, if it has one.
-pub(crate) fn acknowledge(Commit { epoch, outcome, .. }: &mut Commit) {
+/// Calls the receipt of an epoch that is stored, if it has one.
+pub(crate) fn acknowledge(epoch: &mut Epoch, outcome: &Outcome) {
     let (Some(receipt), Step::Records { input, .. }) = (epoch.receipt.take(), &epoch.step) else { return };
     let mut verdicts = vec![if outcome.is_held { Verdict::Held } else { Verdict::Accepted }; outcome.records];
     let is_here = |place: &Place| place.epoch() == epoch.seq;
