@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaError;
+use rdkafka::message::BorrowedMessage;
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::{BaseProducer, BaseRecord, DefaultProducerContext, Producer};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
@@ -75,8 +76,8 @@ impl Kafka {
         producer
     }
 
-    /// Gives `each` the key and value of every committed message.
-    pub fn consume(&self, topic: &str, mut each: impl FnMut(&[u8], &[u8])) {
+    /// Gives `each` every committed message.
+    pub fn consume(&self, topic: &str, mut each: impl FnMut(&BorrowedMessage<'_>)) {
         let mut config = self.config();
         config.set("group.id", "tests").set("enable.partition.eof", "true").set("enable.auto.commit", "false");
         let consumer: BaseConsumer =
@@ -87,7 +88,7 @@ impl Kafka {
         consumer.assign(&all).unwrap();
         while open > 0 {
             match consumer.poll(TIMEOUT).expect("the broker answers") {
-                Ok(message) => each(message.key().unwrap_or_default(), message.payload().unwrap_or_default()),
+                Ok(message) => each(&message),
                 Err(KafkaError::PartitionEOF(_)) => open -= 1,
                 Err(error) => panic!("{error}"),
             }
@@ -96,7 +97,7 @@ impl Kafka {
 
     pub fn rows(&self, topic: &str) -> Vec<serde_json::Value> {
         let mut rows = vec![];
-        self.consume(topic, |_, value| rows.push(serde_json::from_slice(value).unwrap()));
+        self.consume(topic, |message| rows.push(serde_json::from_slice(message.payload().unwrap()).unwrap()));
         rows
     }
 }

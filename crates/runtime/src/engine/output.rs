@@ -17,20 +17,19 @@ pub(super) struct Output {
     host: Host,
     text: Vec<u8>,
     rows: u64,
-    body: Vec<u8>,
     /// The graph cannot be told of a failure, so the first is kept for the engine.
     failure: Option<anyhow::Error>,
 }
 
 impl Output {
     pub(super) fn new(name: &'static str, host: Host) -> Output {
-        Output { name, ids: Namespace::new(name), host, text: vec![], rows: 0, body: vec![], failure: None }
+        Output { name, ids: Namespace::new(name), host, text: vec![], rows: 0, failure: None }
     }
 
     pub(super) fn write(&mut self, stamp: Stamp, row: &impl Serialize) {
-        self.body.clear();
-        match encode(row, &mut self.body) {
-            Ok(()) => self.append(stamp),
+        let start = self.begin_row(stamp);
+        match encode(row, &mut self.text) {
+            Ok(()) => self.end_row(stamp, start),
             Err(error) => {
                 let name = self.name;
                 self.failure.get_or_insert(anyhow!("a row of `{name}` cannot be written as JSON: {error}"));
@@ -38,23 +37,26 @@ impl Output {
         }
     }
 
-    fn append(&mut self, stamp: Stamp) {
+    /// Writes the `_id`, and returns where the event's own JSON goes.
+    fn begin_row(&mut self, stamp: Stamp) -> usize {
         let id = self.ids.child(stamp.id, 0);
         self.host.link(id, self.name, || Cause::Event(stamp.id));
+        self.text.extend_from_slice(b"{\"_id\":\"");
+        self.text.extend_from_slice(&id.to_hex());
+        self.text.push(b'"');
+        self.text.len()
+    }
+
+    /// Turns the event's JSON, from `start` on, into further fields of the row.
+    fn end_row(&mut self, stamp: Stamp, start: usize) {
         let text = &mut self.text;
-        text.extend_from_slice(b"{\"_id\":\"");
-        text.extend_from_slice(&id.to_hex());
-        text.push(b'"');
-        match self.body.as_slice() {
-            b"{}" => {}
-            [b'{', fields @ .., b'}'] => {
-                text.push(b',');
-                text.extend_from_slice(fields);
+        match &mut text[start..] {
+            [b'{', b'}'] => text.truncate(start),
+            [opening @ b'{', .., b'}'] => {
+                *opening = b',';
+                text.pop();
             }
-            value => {
-                text.extend_from_slice(b",\"value\":");
-                text.extend_from_slice(value);
-            }
+            _ => drop(text.splice(start..start, *b",\"value\":")),
         }
         if let Some(branch) = stamp.branch {
             text.extend_from_slice(b",\"_branch\":");
@@ -77,9 +79,9 @@ impl Output {
     }
 }
 
-fn encode(row: &impl Serialize, body: &mut Vec<u8>) -> Result<()> {
+fn encode(row: &impl Serialize, text: &mut Vec<u8>) -> Result<()> {
     let mut nulls = 0;
-    row.serialize(&mut serde_json::Serializer::with_formatter(&mut *body, CountNulls(&mut nulls)))?;
+    row.serialize(&mut serde_json::Serializer::with_formatter(text, CountNulls(&mut nulls)))?;
     // serde_json writes NaN and the infinities as null, so a row with a null needs a second look.
     if nulls > 0 {
         ensure!(is_finite(&rmpv::ext::to_value(row)?), "it holds NaN or an infinity; use an `Option`, or text");

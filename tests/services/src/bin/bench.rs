@@ -166,7 +166,7 @@ impl Bench<'_> {
         let source = compare("Kafka source", count, ours, || {
             // The clock stops at the last message: finding the end and closing the client are only waits.
             let (start, mut read, mut time) = (Instant::now(), 0, None);
-            cluster.consume(&topic, |_, _| {
+            cluster.consume(&topic, |_| {
                 read += 1;
                 time = (read == count).then(|| start.elapsed());
             });

@@ -1,4 +1,5 @@
 use harness::{eventually, json, pick};
+use rdkafka::Message;
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use servers::broker::Broker;
 use servers::kafka::{Kafka, send};
@@ -73,13 +74,33 @@ fn a_sink_repeats_no_row_after_a_commit_in_doubt_and_refuses_other_rows() {
     assert!(app.succeeds(&run("state", &topic)).stderr.contains("trying again"));
     app.succeeds(&run("state", &topic));
     let mut keys = vec![];
-    cluster.consume(&topic, |key, _| keys.extend_from_slice(key));
+    cluster.consume(&topic, |message| keys.extend_from_slice(message.key().unwrap()));
     assert_eq!((&keys[..], pick(&cluster.rows(&topic), &["id"])), (&b"ab"[..], json!([[1], [2]])));
 
     app.refuses(&run("new", &topic), &["another state folder"]);
     let used = cluster.topic(1);
     send(&cluster.producer(None), &used, 1, &["{}"]);
     app.refuses(&run("state", &used), &["did not come from"]);
+}
+
+/// The client's own partitioner of that name does what Java's does.
+#[test]
+fn keys_go_to_the_partitions_that_java_would_choose_unless_the_uri_says_otherwise() {
+    let (cluster, app) = (Kafka::real_or(Kafka::mock), ledger());
+    app.write("in", (0..5000).map(|id| entry(id, &"k".repeat(id as usize % 40), 1) + "\n").collect::<String>());
+    let [ours, java, other] = ["", "&partitioner=murmur2_random", "&partitioner=fnv1a"].map(|option| {
+        let topic = cluster.topic(5);
+        app.succeeds(&format!(
+            "run --state state --input entries=in --output entries={}?key=account{option}",
+            cluster.uri(&topic)
+        ));
+        let mut partitions = vec![vec![]; 5];
+        cluster.consume(&topic, |message| {
+            partitions[message.partition() as usize].push(message.payload().map(<[u8]>::to_vec))
+        });
+        partitions
+    });
+    assert!(ours == java && ours != other && ours.concat().len() == 5000);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What rests on a broker's transactions, compaction and retention, which the mock cluster does not have.
 
 use harness::{Sandbox, eventually};
+use rdkafka::Message;
 use rdkafka::producer::{BaseProducer, Producer};
 use servers::kafka::{Kafka, TIMEOUT, send};
 use servers::shop::Shop;
@@ -9,7 +10,7 @@ use crate::kafka::reading;
 use crate::{BINARY, balance, counts, entry, ledger, retrying};
 
 /// A producer whose transaction has written `message`, and is still open.
-fn begun(cluster: &Kafka, topic: &str, message: String) -> BaseProducer {
+pub fn begun(cluster: &Kafka, topic: &str, message: String) -> BaseProducer {
     let producer = cluster.producer(Some(&format!("{topic} {message}")));
     producer.begin_transaction().unwrap();
     send(&producer, topic, 1, &[message]);
@@ -97,7 +98,7 @@ fn kills_in_mid_transaction_leave_each_row_once() {
     app.succeeds(&format!("{run} --output entries=out"));
     assert_eq!((cluster.rows(&topic), app.rows("out").len()), (app.rows("out"), 6));
     let mut keys = vec![];
-    cluster.consume(&topic, |key, _| keys.push(String::from_utf8_lossy(key).into_owned()));
+    cluster.consume(&topic, |message| keys.push(message.key_view::<str>().unwrap().unwrap().to_owned()));
     assert!(app.rows("out").iter().map(|row| &row["_id"]).eq(&keys));
 
     cluster.stand_in.as_ref().unwrap().expire(&format!("{topic}.position"));
@@ -109,7 +110,7 @@ fn the_rows_of_one_epoch_may_take_several_transactions() {
     let (cluster, app) = (Kafka::stand_in(), Sandbox::new(BINARY).with_pipeline("lines"));
     let topic = cluster.topic(1);
     // They have one time, so all wait for --final.
-    let wide = format!("{} MADE-UP", "x".repeat(500_000));
+    let wide = format!("{} MADE-UP", "x".repeat(900_000));
     app.write("in", Shop::made_up(20).lines.join("\n").replace("MADE-UP", &wide));
     let run = format!("run --state state --input lines=in --final --output lines={}", cluster.uri(&topic));
     kill_in_transaction(&app, &cluster, &run, 2);

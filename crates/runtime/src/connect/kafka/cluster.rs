@@ -109,9 +109,13 @@ impl Cluster {
         Ok(Consumer(Some(self.client(&[], &fixed)?)))
     }
 
+    /// Whether the settings say how keys go to partitions.
+    pub(super) fn has_own_partitioner(&self) -> bool {
+        self.config.get("partitioner").is_some()
+    }
+
     pub(super) fn producer(&self, id: &str) -> Result<Producer> {
-        // Keys go to the partitions that Java's client would choose.
-        let defaults = [("partitioner", "murmur2_random"), ("compression.type", "lz4"), ("linger.ms", "2")];
+        let defaults = [("compression.type", "lz4"), ("linger.ms", "2")];
         self.client(&defaults, &[(TRANSACTIONAL_ID, id), ("delivery.report.only.error", "true")])
     }
 

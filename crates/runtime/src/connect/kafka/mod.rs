@@ -2,6 +2,7 @@
 
 mod cluster;
 mod errors;
+mod native;
 mod partition;
 mod sink;
 mod source;

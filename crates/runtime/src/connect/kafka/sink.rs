@@ -7,10 +7,11 @@ use anyhow::{Context, Result, ensure};
 use rdkafka::Message;
 use rdkafka::consumer::Consumer as _;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::producer::{BaseRecord, Producer as _};
+use rdkafka::producer::Producer as _;
 
 use super::cluster::{self, Cluster, Consumer, Producer, TIMEOUT};
 use super::errors::may_pass;
+use super::native::{BY_KEY, Topic};
 use crate::connect::service::{Mark, Uri, WriteBehind, lines};
 use crate::connect::{History, Link, Rows, Sink};
 use crate::row::{Fields, id_of, text_of};
@@ -20,7 +21,9 @@ const SENDING: Duration = Duration::from_secs(30);
 /// The client's own waits go in steps of 100 ms, or spin.
 const STEP: Duration = Duration::from_micros(250);
 /// One epoch may give any number of rows, and a broker aborts a transaction that takes too long.
-const TRANSACTION_BYTES: usize = 8 << 20;
+const TRANSACTION_BYTES: usize = 16 << 20;
+/// So many rows are dealt out to their partitions at a time. The client is quicker with messages that lie together.
+const ROWS_AT_ONCE: usize = 2048;
 
 struct TopicSink {
     topics: Topics,
@@ -106,20 +109,29 @@ impl Topics {
             std::thread::sleep(STEP);
             if Instant::now() < deadline { Ok(()) } else { Err(KafkaError::Flush(Code::OperationTimedOut)) }
         };
-        let send = |mut record: BaseRecord<'_, str, str>| loop {
-            match producer.send(record) {
-                Err((KafkaError::MessageProduction(Code::QueueFull), refused)) => record = refused,
-                sent => return sent.map_err(|(error, _)| error),
-            }
-            wait()?;
-        };
         let explain = |error| producer.context().explain(error);
+        let send = |topic: &Topic<'_>, partition, mut messages: &[(Cow<'_, str>, &str)]| loop {
+            messages = &messages[topic.queue(partition, messages).map_err(explain)?..];
+            if messages.is_empty() {
+                return anyhow::Ok(());
+            }
+            wait().map_err(explain)?;
+        };
         producer.begin_transaction()?;
-        for row in lines(text)? {
-            send(BaseRecord::to(&self.cluster.topic).key(&*self.key_of(row)?).payload(row)).map_err(explain)?;
+        let (topic, mut rows) = (Topic::open(producer, &self.cluster.topic)?, lines(text)?.peekable());
+        let deals_out = !self.cluster.has_own_partitioner();
+        let mut by_partition = vec![vec![]; self.partitions];
+        while rows.peek().is_some() {
+            for row in rows.by_ref().take(ROWS_AT_ONCE) {
+                let key = self.key_of(row)?;
+                by_partition[if deals_out { topic.partition_of(&key, self.partitions) } else { 0 }].push((key, row));
+            }
+            for (partition, messages) in (0..).zip(&mut by_partition).filter(|(_, messages)| !messages.is_empty()) {
+                send(&topic, if deals_out { partition } else { BY_KEY }, messages)?;
+                messages.clear();
+            }
         }
-        let mark = serde_json::to_string(mark)?;
-        send(BaseRecord::to(&self.marks).partition(0).key("position").payload(&*mark)).map_err(explain)?;
+        send(&Topic::open(producer, &self.marks)?, 0, &[("position".into(), &serde_json::to_string(mark)?)])?;
         while producer.flush(Duration::ZERO).is_err() {
             wait().map_err(explain)?;
         }
