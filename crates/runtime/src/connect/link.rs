@@ -11,6 +11,7 @@ use anyhow::{Error, Result};
 use samewise_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::hearing::Hindrance;
 use crate::clock::now;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -72,10 +73,12 @@ impl fmt::Display for Trouble {
 }
 
 /// A connector's tie to another system. It retries with backoff, and shows in `status` while it fails.
+///
+/// A source whose link is trying or troubled, within its `next`, does not count as silent for the idle rule.
 pub struct Link {
     id: u64,
     name: String,
-    troubled_since: Option<Timestamp>,
+    troubled_since: Option<(Timestamp, Hindrance)>,
 }
 
 impl Link {
@@ -89,7 +92,7 @@ impl Link {
     ///
     /// It gives up when the run is told to stop and, without `--follow`, after two minutes.
     pub fn retry<T>(&mut self, may_pass: impl Fn(&Error) -> bool, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let (start, mut pause, _hindrance) = (Instant::now(), FIRST_PAUSE, Hindrance::begin());
         let mut deadline = (!run_follows()).then_some(start + PATIENCE);
         loop {
             let error = match attempt() {
@@ -119,9 +122,9 @@ impl Link {
 
     /// Shows `problem` in `status`, until [`Link::recovered`].
     pub fn troubled(&mut self, problem: String) {
-        let since = *self.troubled_since.get_or_insert_with(|| {
+        let (since, _) = *self.troubled_since.get_or_insert_with(|| {
             tracing::warn!("{}: {problem}; trying again", self.name);
-            now()
+            (now(), Hindrance::begin())
         });
         self.publish(Some(Trouble { name: self.name.clone(), problem, since, last_tried: now() }));
     }

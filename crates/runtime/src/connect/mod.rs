@@ -2,6 +2,7 @@
 
 pub(crate) mod file;
 mod finite;
+mod hearing;
 #[cfg(feature = "http-server")]
 mod http;
 #[cfg(feature = "kafka")]
@@ -15,10 +16,11 @@ mod service;
 mod sink;
 mod source;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow};
 
+pub(crate) use self::hearing::Hearing;
 pub use self::link::Link;
 pub(crate) use self::link::Trouble;
 pub(crate) use self::secrets::{hide_secrets_of, without_secrets};
@@ -51,6 +53,10 @@ impl Default for Connectors {
 }
 
 impl Connectors {
+    pub(crate) fn schemes(&self) -> Vec<&'static str> {
+        BTreeSet::from_iter(self.sources.keys().chain(self.sinks.keys())).into_iter().copied().collect()
+    }
+
     pub(crate) fn open_source(&self, request: &SourceRequest<'_>) -> Result<Vec<Box<dyn Source>>> {
         by_scheme(&self.sources, request.uri)?(request)
     }

@@ -105,6 +105,11 @@ impl Feed for LiveFeed {
                 break epoch;
             }
         };
+        if let Step::Records { input, partition, .. } = &epoch.step {
+            let is_fed =
+                |reader: &&mut Reader| (engine.inputs()[reader.input].name, reader.partition) == (input, *partition);
+            self.readers.iter_mut().filter(is_fed).for_each(|reader| reader.last_heard = Instant::now());
+        }
         Ok(Some(engine.as_next(epoch, now())))
     }
 }
@@ -223,7 +228,6 @@ impl LiveFeed {
                 return Ok(None);
             }
         };
-        self.readers[index].last_heard = Instant::now();
         epoch.wait().map(Some)
     }
 }

@@ -1,12 +1,12 @@
 //! Reads one source ahead of the engine.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam_channel::Receiver;
 
-use crate::connect::{Chunk, Source};
+use crate::connect::{Chunk, Hearing, Source};
 use crate::engine::Input;
 use crate::epoch::{Epoch, Packed, Step};
 use crate::gate::Decoder;
@@ -20,14 +20,19 @@ pub(crate) struct Reader {
     pub(super) is_live: bool,
     /// Disconnected when the source has ended.
     pub(super) epochs: Receiver<Promise<Result<Epoch>>>,
+    /// When its partition last had records, be it from a ruling.
     pub(super) last_heard: Instant,
+    hearing: Hearing,
     pub(super) last_advanced: Instant,
 }
 
 impl Reader {
     pub(crate) fn start(index: usize, input: &Input, partition: usize, mut source: Box<dyn Source>) -> Reader {
         let (name, decoder, is_live, mut failed) = (input.name, input.decoder, source.is_live(), false);
+        let hearing = Hearing::new();
+        let of_thread = hearing.clone();
         let epochs = pool::read_ahead(move || {
+            of_thread.attach();
             if failed {
                 return None;
             }
@@ -44,7 +49,21 @@ impl Reader {
                 }
             }
         });
-        Reader { input: index, partition, is_live, epochs, last_heard: Instant::now(), last_advanced: Instant::now() }
+        Reader {
+            input: index,
+            partition,
+            is_live,
+            epochs,
+            hearing,
+            last_heard: Instant::now(),
+            last_advanced: Instant::now(),
+        }
+    }
+
+    /// For how long its source has had nothing to give, if it is live and could tell.
+    pub(super) fn silence(&self) -> Option<Duration> {
+        let clear_for = self.hearing.clear_for().filter(|_| self.is_live && self.epochs.is_empty())?;
+        Some(clear_for.min(self.last_heard.elapsed()))
     }
 }
 

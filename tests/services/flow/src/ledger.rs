@@ -19,6 +19,10 @@ impl Entry {
     pub fn add_to(balance: &mut Option<i64>, entry: Entry) {
         *balance = Some(balance.unwrap_or(0) + entry.amount).filter(|sum| *sum != 0);
     }
+
+    pub fn replace(last: &mut Option<Entry>, entry: Entry) {
+        *last = Some(entry).filter(|entry| entry.amount != 0);
+    }
 }
 
 impl Contract for Entry {
@@ -57,4 +61,14 @@ pub fn pipeline(p: &Pipeline<'_>) {
 /// Passes the shop's lines on, so that a sink has as many rows as the source.
 pub fn lines(p: &Pipeline<'_>) {
     p.input::<retail::events::Line>("lines", nondet!(/** a line over an hour late is set aside */)).output("lines");
+}
+
+/// Keeps each account's last entry by the entries' own time, which moves on when their source is silent.
+pub fn timed(p: &Pipeline<'_>) {
+    let entries = p.input::<Entry>("entries", nondet!(/** an entry over a minute late is set aside */));
+    p.idle_after("entries", Span::micros(100_000), nondet!(/** the tests look at when time moves on */));
+    entries
+        .key_by(q!(|entry| entry.account.clone()))
+        .running("last", Span::FOREVER, q!(Entry::replace))
+        .output("latest");
 }

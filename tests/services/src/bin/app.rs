@@ -6,6 +6,7 @@ fn main() -> std::process::ExitCode {
     match std::env::var("PIPELINE").unwrap_or_default().as_str() {
         "ledger" => app!(ledger),
         "lines" => app!(lines),
+        "timed" => app!(timed),
         "invoices" => app!(invoices),
         other => panic!("there is no pipeline `{other}`"),
     }

@@ -10,7 +10,9 @@ use serde::Deserialize;
 
 use super::cluster::{self, Cluster, Consumer, TIMEOUT};
 use super::errors::may_pass;
+use super::native;
 use super::partition::{Partition, Position};
+use crate::connect::hearing::Hindrance;
 use crate::connect::service::{Uri, Waiting};
 use crate::connect::{Chunk, Link, Source, SourceRequest};
 use crate::epoch::Cursor;
@@ -38,6 +40,9 @@ struct PartitionSource {
     skips_lost: bool,
     partition: Partition,
     link: Link,
+    waiting: Waiting,
+    /// Until the broker has answered a fetch, its silence says nothing.
+    first_fetch: Option<Hindrance>,
 }
 
 pub(super) fn open(request: &SourceRequest<'_>) -> Result<Vec<Box<dyn Source>>> {
@@ -68,6 +73,8 @@ pub(super) fn open(request: &SourceRequest<'_>) -> Result<Vec<Box<dyn Source>>> 
             has_old_errors: false,
             skips_lost,
             link: Link::new(&name),
+            waiting: Waiting::default(),
+            first_fetch: None,
             partition: Partition::new(name, format!("kafka {cluster_id} {topic} {index}")),
         }))
     };
@@ -80,17 +87,11 @@ impl PartitionSource {
     }
 
     /// The client ends a partition at its first open transaction, though committed messages may come after that.
-    fn wait_until_settled(&mut self, end: i64) -> Result<()> {
-        let mut waiting = Waiting::default();
-        loop {
-            let open = Some(self.extent()?.1).filter(|settled| *settled < end);
-            let why = open.map(|at| format!("messages wait for the transaction at offset {at}, which is still open"));
-            waiting.tell(&mut self.link, why);
-            if open.is_none() {
-                return Ok(());
-            }
-            std::thread::sleep(POLL);
-        }
+    fn is_held_before(&mut self, end: i64) -> Result<bool> {
+        let settled = if end > self.partition.position.next { self.extent()?.1 } else { end };
+        let why = || format!("messages wait for the transaction at offset {settled}, which is still open");
+        self.waiting.tell(&mut self.link, (settled < end).then(why));
+        Ok(settled < end)
     }
 
     /// Takes one message or event from the client.
@@ -99,20 +100,21 @@ impl PartitionSource {
         let is_urgent = self.end.is_none() && self.partition.has_gathered();
         let may_be_old = std::mem::take(&mut self.has_old_errors);
         // Without a wait, a log line between two old errors would look like their end.
-        let wait = Duration::from_millis(if may_be_old {
-            10
-        } else if is_urgent {
-            0
-        } else {
-            500
-        });
-        let error = match self.consumer.poll(wait) {
+        let wait = match (may_be_old, is_urgent) {
+            (true, _) => Duration::from_millis(10),
+            (false, true) => Duration::ZERO,
+            (false, false) => Duration::from_millis(500),
+        };
+        let polled = self.consumer.poll(wait);
+        let error = match polled {
             Some(Ok(message)) if self.end.is_some_and(|end| message.offset() >= end) => {
                 self.has_ended = true;
                 self.partition.pass_to(message.offset());
                 return Ok(());
             }
             Some(Ok(message)) => {
+                self.first_fetch = None;
+                self.waiting.tell(&mut self.link, None);
                 self.partition.take(message.offset(), message.payload().unwrap_or_default())?;
                 if self.end == Some(message.offset() + 1) {
                     self.has_ended = true;
@@ -122,14 +124,18 @@ impl PartitionSource {
             }
             Some(Err(error)) => error,
             None => {
+                drop(polled);
                 self.partition.cut();
+                if self.end.is_none() && self.partition.ready.is_empty() {
+                    self.is_held_before(native::last_known_end(&self.consumer, &self.topic, self.index)?)?;
+                }
                 return Ok(());
             }
         };
         if let KafkaError::PartitionEOF(_) = error {
             let reached = self.consumer.position()?.elements().first().map(|own| own.offset());
             self.partition.pass_to(if let Some(Offset::Offset(offset)) = reached { offset } else { 0 });
-            self.has_ended = self.end.is_some();
+            (self.has_ended, self.first_fetch) = (self.end.is_some(), None);
             return Ok(());
         }
         let error = self.consumer.context().explain(error);
@@ -189,7 +195,10 @@ impl Source for PartitionSource {
 
     fn next(&mut self) -> Result<Option<Chunk>> {
         if let Some(start) = self.start.take() {
-            self.end.map(|end| self.wait_until_settled(end)).transpose()?;
+            self.first_fetch = Some(Hindrance::begin());
+            while self.end.map_or(Ok(false), |end| self.is_held_before(end))? {
+                std::thread::sleep(POLL);
+            }
             cluster::read_from(&self.consumer, &self.topic, self.index, start)?;
         }
         while self.partition.ready.is_empty() && !self.has_ended {
