@@ -17,7 +17,7 @@ const NOBODY: u32 = 65_534;
 
 pub struct Postgres {
     dir: tempfile::TempDir,
-    port: u16,
+    pub port: u16,
 }
 
 impl Postgres {

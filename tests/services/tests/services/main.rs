@@ -1,10 +1,12 @@
 //! The Postgres, Kafka and HTTP connectors, against servers on 127.0.0.1.
 
 mod http;
+mod idle;
 mod kafka;
 mod kafka_transactions;
 mod postgres;
 mod postgres_guards;
+mod postgres_tables;
 
 use harness::{Sandbox, at, json};
 use servers::endurance::Trial;
@@ -14,6 +16,10 @@ const BINARY: &str = env!("CARGO_BIN_EXE_services-app");
 
 fn ledger() -> Sandbox {
     Sandbox::new(BINARY).with_pipeline("ledger")
+}
+
+fn timed() -> Sandbox {
+    Sandbox::new(BINARY).with_pipeline("timed")
 }
 
 fn entry(id: i64, account: &str, amount: i64) -> String {

@@ -162,7 +162,7 @@ fn a_view_is_upserted_and_a_table_with_other_rows_is_refused() {
 }
 
 #[test]
-fn a_reference_table_is_read_again_when_it_changes() {
+fn a_reference_table_gives_its_new_rows_when_it_changes() {
     let (server, app) = (Postgres::start(), Shop::made_up(40).sandbox(BINARY, "invoices"));
     server.execute("CREATE TABLE rates AS SELECT date '2010-12-01' AS date, 0.8 AS gbp");
     let run = format!("run --state state --input lines=lines.jsonl --input rates={}", server.uri("rates&every=0.05"));
@@ -170,11 +170,14 @@ fn a_reference_table_is_read_again_when_it_changes() {
     let epochs = app.status()["epochs"].as_u64();
     let running = app.start(&format!("{run} --follow"));
     eventually("the run is under way", || app.status()["epochs"].as_u64() > epochs);
+    let reads =
+        || server.json("SELECT pid FROM pg_stat_activity WHERE query LIKE '%rates%ORDER BY 1' AND state = 'idle'");
+    eventually("the table is being read", || !reads().is_empty());
     server.execute("INSERT INTO rates VALUES ('2010-12-02', 0.9)");
-    eventually("the new rate is read", || counts(&app, "rates") == Some((3, 1)));
+    eventually("the new rate is read", || counts(&app, "rates") != Some((1, 0)));
     running.stops_with(0);
     app.succeeds(&format!("{run} --output invoices=out --final"));
-    assert_eq!(counts(&app, "rates"), Some((3, 1)));
+    assert_eq!(counts(&app, "rates"), Some((2, 0)));
     assert_eq!(pick(&app.rows("out"), &["rate_date"]), json!([["2010-12-01"], ["2010-12-01"]]));
 }
 

@@ -1,5 +1,7 @@
 //! Takes an output's rows apart, in groups of consecutive rows with the same fields. Usually they are all one group.
 
+use std::borrow::Cow;
+use std::io::Write;
 use std::iter::Peekable;
 use std::str::Lines;
 
@@ -38,6 +40,12 @@ impl<'a> Groups<'a> {
         Ok(Some(self.names.clone()))
     }
 
+    /// Whether the group's next row removes a key from a view.
+    pub(super) fn starts_with_removal(&mut self) -> bool {
+        let fields = self.rows.peek().and_then(|row| Fields::of(row).ok());
+        fields.and_then(|fields| fields.get("value")).is_some_and(|value| value.get() == "null")
+    }
+
     /// The group's next row, and the JSON of each of its fields.
     pub(super) fn next_row(&mut self) -> Result<Option<(&'a str, &[&'a str])>> {
         let Some(&row) = self.rows.peek() else { return Ok(None) };
@@ -70,4 +78,28 @@ impl<'a> Groups<'a> {
         }
         (rest == "}").then_some(())
     }
+}
+
+/// The rows, each with the fields of its `value` in the place of that, if it is an object. The row's own names win.
+pub(super) fn spread_values(text: &[u8]) -> Result<Cow<'_, [u8]>> {
+    if memchr::memmem::find(text, b",\"value\":{").is_none() {
+        return Ok(text.into());
+    }
+    let mut spread = Vec::with_capacity(text.len());
+    for row in lines(text)? {
+        let mut fields = Fields::of(row)?;
+        if let Some(Fields(mut inner)) = fields.get("value").and_then(|value| Fields::of(value.get()).ok()) {
+            fields.0.retain(|(name, _)| name != "value");
+            inner.retain(|(name, _)| fields.0.iter().all(|(own, _)| own != name));
+            // A null `value` would remove the key.
+            fields.0.extend(inner.into_iter().filter(|(name, _)| name != "value"));
+        }
+        for (at, (name, value)) in fields.0.iter().enumerate() {
+            spread.push(if at == 0 { b'{' } else { b',' });
+            serde_json::to_writer(&mut spread, name)?;
+            write!(spread, ":{value}")?;
+        }
+        spread.extend_from_slice(b"}\n");
+    }
+    Ok(spread.into())
 }

@@ -1,5 +1,6 @@
 //! `postgres://user@host/database?table=NAME`: an outbox or reference data in, rows out.
 
+mod config;
 mod groups;
 mod horizon;
 mod outbox;

@@ -64,7 +64,7 @@ pub(super) fn open(mut uri: Uri, request: &SourceRequest<'_>) -> Result<Box<dyn 
     let payload = uri.take("payload");
     let (txid, id) = (uri.take("txid").unwrap_or("txid".into()), uri.take("id").unwrap_or("id".into()));
     let (mut server, table) = Server::open(uri, "payload, txid, id")?;
-    let txid = table.column(&txid).ok().filter(|txid| txid.is_required && txid.is_one_of(&[Type::XID8]));
+    let txid = table.column(&txid).ok().filter(|txid| txid.is_one_of(&[Type::XID8]));
     let (Some(txid), id) = (txid, table.column(&id)?) else {
         anyhow::bail!(
             "an outbox needs each row's transaction, or a row that commits late would be skipped. Run: ALTER TABLE {0} \
@@ -72,6 +72,13 @@ pub(super) fn open(mut uri: Uri, request: &SourceRequest<'_>) -> Result<Box<dyn 
             table.sql
         );
     };
+    ensure!(
+        txid.is_required,
+        "a row with no transaction would never be read. Run: ALTER TABLE {0} ALTER {1} SET DEFAULT \
+         pg_current_xact_id(); UPDATE {0} SET {1} = DEFAULT WHERE {1} IS NULL; ALTER TABLE {0} ALTER {1} SET NOT NULL",
+        table.sql,
+        txid.sql
+    );
     ensure!(
         id.is_required && id.is_one_of(&[Type::INT2, Type::INT4, Type::INT8]),
         "{} orders a transaction's rows, so it must be an integer and NOT NULL. Name another with id=COLUMN",

@@ -1,9 +1,11 @@
-//! Reads a table of reference data whole, and again whenever it has changed.
+//! Reads a table of reference data whole, and then the rows that are new or changed.
 
+use std::collections::HashSet;
 use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
 use futures_util::TryStreamExt;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -24,6 +26,8 @@ struct Reference {
     was_read: bool,
     /// A hash of what the journal has of it. Part of the stored format.
     known: serde_json::Value,
+    /// A hash of each row that it had when this run last read it.
+    rows: HashSet<u128>,
 }
 
 pub(super) fn open(mut uri: Uri, request: &SourceRequest<'_>) -> Result<Box<dyn Source>> {
@@ -35,7 +39,14 @@ pub(super) fn open(mut uri: Uri, request: &SourceRequest<'_>) -> Result<Box<dyn 
     let sql =
         format!("SELECT {} FROM {} t ORDER BY 1", table.event_sql(payload.as_deref(), &request.shape)?, table.sql);
     let period = request.follow.then_some(period);
-    Ok(Box::new(Reference { server, sql, period, was_read: false, known: serde_json::Value::Null }))
+    Ok(Box::new(Reference {
+        server,
+        sql,
+        period,
+        was_read: false,
+        known: serde_json::Value::Null,
+        rows: HashSet::new(),
+    }))
 }
 
 impl Reference {
@@ -69,8 +80,11 @@ impl Source for Reference {
                 let Some(period) = self.period else { return Ok(None) };
                 std::thread::sleep(period);
             }
-            let bytes = self.read()?;
-            let hash = format!("{:032x}", xxh3_128(&bytes));
+            let all = self.read()?;
+            let (hash, rows) = (format!("{:032x}", xxh3_128(&all)), all.lines_with_terminator());
+            // A row that was set aside would be so again.
+            let before = std::mem::replace(&mut self.rows, rows.clone().map(xxh3_128).collect());
+            let bytes = bstr::concat(rows.filter(|row| !before.contains(&xxh3_128(row))));
             if !bytes.is_empty() && self.known != hash {
                 self.known = hash.into();
                 let cursor = Some(Cursor { key: self.name(), position: self.known.clone() });

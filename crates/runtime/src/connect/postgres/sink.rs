@@ -1,6 +1,7 @@
 //! Writes rows and their position in one transaction.
 
 use anyhow::{Result, bail, ensure};
+use postgres_protocol::escape::escape_literal;
 use tokio_postgres::Transaction;
 use tokio_postgres::types::Type;
 
@@ -53,15 +54,29 @@ impl Positions {
 
     /// Fails, to be tried again, while a write is still open, as that of a killed run or a lost connection may be.
     async fn lock(&self, transaction: &Transaction<'_>) -> Result<Option<Mark>> {
-        let sql = format!("SELECT mark::text FROM {} WHERE sink = $1::text::regclass FOR UPDATE NOWAIT", self.sql);
-        let row = transaction.query_typed_opt(&sql, &[(&self.sink, Type::TEXT)]).await?;
-        Ok(row.map(|row| serde_json::from_str(row.get(0))).transpose()?)
+        let Positions { sql: positions, sink } = self;
+        // TRUNCATE gives a table a new file. So does VACUUM FULL, but that keeps its rows.
+        let sql = format!(
+            "SELECT mark::text, CASE WHEN (mark->>'file')::oid <> pg_relation_filenode(sink) AND mark->>'position' <> '0'
+                 THEN NOT EXISTS (SELECT FROM {sink}) ELSE false END
+             FROM {positions} WHERE sink = $1::text::regclass FOR UPDATE NOWAIT"
+        );
+        let Some(row) = transaction.query_typed_opt(&sql, &[(sink, Type::TEXT)]).await? else { return Ok(None) };
+        ensure!(
+            !row.get::<_, bool>(1),
+            "{sink} has been truncated, so it lacks the rows so far. To fill it anew, run:\n  DELETE FROM {positions} \
+             WHERE sink = {0}::regclass;\nTo go on without them, run:\n  UPDATE {positions} SET mark = mark - 'file' \
+             WHERE sink = {0}::regclass;",
+            escape_literal(sink)
+        );
+        Ok(Some(serde_json::from_str(row.get(0))?))
     }
 
     async fn store(&self, transaction: &Transaction<'_>, mark: &Mark) -> Result<()> {
         // Rows that were delivered may be pruned, so a commit must not return before it is on the server's disk.
         let sql = format!(
-            "INSERT INTO {} VALUES ($1::text::regclass, $2::text::jsonb)
+            "INSERT INTO {} VALUES (
+                 $1::text::regclass, $2::text::jsonb || jsonb_build_object('file', pg_relation_filenode($1::text::regclass)))
              ON CONFLICT (sink) DO UPDATE SET mark = excluded.mark
              RETURNING CASE current_setting('synchronous_commit')
                  WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END",

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
 use std::pin::pin;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use futures_util::SinkExt;
+use postgres_protocol::escape::escape_identifier;
 use tokio_postgres::Transaction;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use super::groups::Groups;
+use super::groups::{Groups, spread_values};
 use super::table::{Column, Table};
 
 /// How much is sent at a time, so that the server parses one part while the next is made.
@@ -33,12 +35,15 @@ impl Layout {
     }
 
     pub(super) async fn write(&mut self, transaction: &Transaction<'_>, text: &[u8]) -> Result<()> {
-        let mut groups = Groups::new(text, self.payload.as_deref())?;
+        let spreads = self.payload.is_none() && self.table.column("value").is_err();
+        let text = if spreads { spread_values(text)? } else { text.into() };
+        let mut groups = Groups::new(&text, self.payload.as_deref())?;
         while let Some(names) = groups.next_group()? {
             let found = names.iter().enumerate().map(|(at, name)| (at, name, self.table.column(name)));
             let mut columns = vec![];
             for (at, name, column) in found {
-                let is_new = self.fields.insert(name.to_string());
+                let is_removal = spreads && name == "value" && groups.starts_with_removal();
+                let is_new = !is_removal && self.fields.insert(name.to_string());
                 match column {
                     Ok(column) => columns.push((at, column)),
                     Err(error) if is_new && !name.starts_with('_') => tracing::warn!("a field is left out: {error}"),
@@ -50,12 +55,30 @@ impl Layout {
                 "no column is named as one of the fields {}. To store rows whole, add payload=COLUMN",
                 names.join(", ")
             );
-            match self.key.is_empty() {
-                true => append(transaction, &self.table, &columns, &mut groups).await?,
-                false => upsert(transaction, &self.table, &columns, &self.key, &names, &mut groups).await?,
-            }
+            let written = match self.key.is_empty() {
+                true => append(transaction, &self.table, &columns, &mut groups).await,
+                false => upsert(transaction, &self.table, &columns, &self.key, &names, &mut groups).await,
+            };
+            written.map_err(|error| self.explain(error))?;
         }
         Ok(())
+    }
+
+    /// Adds to a refusal by the table what to do about it, or else where it was.
+    fn explain(&self, error: Error) -> Error {
+        let Some(refusal) = error.downcast_ref().and_then(tokio_postgres::Error::as_db_error) else { return error };
+        let key: Vec<_> = self.key.iter().map(|name| escape_identifier(name)).collect();
+        let more = match (refusal.code(), refusal.where_()) {
+            (&SqlState::INVALID_COLUMN_REFERENCE, _) if !key.is_empty() => {
+                format!("run CREATE UNIQUE INDEX ON {} ({}) first", self.table.sql, key.join(", "))
+            }
+            (&SqlState::UNIQUE_VIOLATION, _) if key.is_empty() => {
+                "to replace rows, as for a view, add key=COLUMN".into()
+            }
+            (_, Some(place)) => format!("at {place}"),
+            (_, None) => return error,
+        };
+        error.context(more)
     }
 }
 
