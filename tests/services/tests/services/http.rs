@@ -46,6 +46,21 @@ fn each_event_gets_its_verdict_and_an_answer_survives_a_kill() {
 }
 
 #[test]
+fn a_batch_may_be_an_array_or_have_lost_its_line_ends() {
+    let (app, port) = (ledger(), free_port());
+    let (_running, mut client) = (serve(&app, port, ""), Client::new(port));
+    let [accepted, duplicate] = ["accepted", "duplicate"].map(|verdict| json!({"verdict": verdict}));
+    let pair = |id, between: &str| [entry(id, "a", 1), entry(id, "a", 1)].join(between);
+    let array = format!("[\n  {}\n]", pair(1, ",\n  "));
+    assert_eq!(rows(client.insist("POST /entries/", JSON, &array)), [json!([accepted, duplicate])]);
+    for (id, headers, between) in [(2, JSON, "\n"), (3, JSON, ""), (4, JSON_LINES, "")] {
+        assert!(rows(client.insist("POST /entries", headers, &pair(id, between))).iter().eq([&accepted, &duplicate]));
+    }
+    assert_eq!(client.insist("POST /entries", JSON, "[]").status, 400);
+    assert_eq!(pick(&app.rows("out"), &["id"]), json!([[1], [2], [3], [4]]));
+}
+
+#[test]
 fn first_events_on_event_time_are_held_and_late_ones_are_told() {
     let (shop, port) = (Shop::made_up(400), free_port());
     let app = shop.sandbox(BINARY, "lines");

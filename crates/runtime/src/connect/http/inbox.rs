@@ -13,9 +13,9 @@ use futures_util::StreamExt;
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
+use super::body::Framing;
 use super::server::{JSON, Refusal};
-use crate::connect::service::push_record;
-use crate::decode::{Format, MOST_RECORD_BYTES};
+use crate::decode::{Format, MOST_RECORD_BYTES, Shape};
 use crate::epoch::Verdict;
 
 const MOST_BODY_BYTES: usize = MOST_RECORD_BYTES;
@@ -27,13 +27,13 @@ const REQUEST_BYTES: usize = 4 << 10;
 /// What a line counts for beyond its bytes. The shortest may become a case, with its reason, and a verdict.
 const LINE_BYTES: usize = 256;
 const BODY_TIME: Duration = Duration::from_secs(30);
-const ACCEPTED: &[u8] = br#"{"verdict":"accepted"}"#;
 const JSON_LINES: [&str; 3] = ["application/x-ndjson", "application/jsonl", "application/jsonlines"];
 
 pub(super) struct Inbox {
     /// Bounded by `room`.
     posts: Sender<Post>,
     room: Arc<Semaphore>,
+    events_are_arrays: bool,
 }
 
 /// One request's records, as JSON Lines.
@@ -52,9 +52,16 @@ pub(super) struct Reply {
 }
 
 impl Inbox {
-    pub(super) fn new() -> (Inbox, Receiver<Post>) {
+    pub(super) fn new(shape: &Shape) -> (Inbox, Receiver<Post>) {
         let (posts, receiver) = unbounded();
-        (Inbox { posts, room: Arc::new(Semaphore::new(ROOM_BYTES)) }, receiver)
+        (
+            Inbox {
+                posts,
+                room: Arc::new(Semaphore::new(ROOM_BYTES)),
+                events_are_arrays: shape.schema["type"] == "array",
+            },
+            receiver,
+        )
     }
 
     pub(super) async fn post(&self, request: Request) -> Result<Response, Refusal> {
@@ -69,19 +76,19 @@ impl Inbox {
             return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send the body with no Content-Encoding"));
         }
         let body = tokio::time::timeout(BODY_TIME, self.read(request.into_body())).await;
-        let (mut lines, mut room) =
+        let (body, mut room) =
             body.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body took too long"))??;
+        let said = if kind == JSON { Framing::One } else { Framing::Lines };
+        let (lines, framing) = said.split(body, self.events_are_arrays);
         if lines.trim_ascii().is_empty() {
             return Err(Refusal::new(StatusCode::BAD_REQUEST, "the body has no event"));
-        } else if kind == JSON {
-            let event = std::mem::take(&mut lines);
-            push_record(&mut lines, &event);
-        } else if !lines.ends_with(b"\n") {
-            lines.push(b'\n');
         }
         let count = memchr::memchr_iter(b'\n', &lines).count();
         if count > MOST_EVENTS {
-            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, format!("send up to {MOST_EVENTS} lines at once")));
+            return Err(Refusal::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("send up to {MOST_EVENTS} events at once"),
+            ));
         }
         room.merge(self.take_room(count * LINE_BYTES).ok_or_else(behind)?);
 
@@ -91,15 +98,12 @@ impl Inbox {
         _ = self.posts.send(Post { lines, reply, server: Handle::current() });
         let stopping = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the run is stopping; send the events again");
         let verdicts = answer.await.map_err(stopping)?;
-        let mut text = Vec::with_capacity(verdicts.len() * (ACCEPTED.len() + 1));
-        for verdict in verdicts {
-            match verdict {
-                Verdict::Accepted => text.extend_from_slice(ACCEPTED),
-                other => serde_json::to_writer(&mut text, &other).expect("a verdict is JSON"),
-            }
-            text.push(b'\n');
-        }
-        Ok(([(CONTENT_TYPE, kind)], text).into_response())
+        let kind = match framing {
+            _ if framing == said => kind,
+            Framing::Lines => JSON_LINES[0],
+            Framing::One | Framing::Array => JSON,
+        };
+        Ok(([(CONTENT_TYPE, kind)], framing.join(verdicts)).into_response())
     }
 
     fn take_room(&self, bytes: usize) -> Option<OwnedSemaphorePermit> {

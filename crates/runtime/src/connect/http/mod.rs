@@ -1,6 +1,7 @@
 //! `http://address/path`: as an input, events are posted to it; as an output, a view is read from it by key.
 
 mod access;
+mod body;
 mod inbox;
 mod server;
 mod source;

@@ -94,10 +94,13 @@ async fn answer(routes: &Routes, request: Request) -> Result<Response, Refusal> 
         return Err(Refusal::new(StatusCode::NOT_FOUND, "no input or view has this path"));
     };
     access.check(request.headers())?;
-    let only = |method| Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, method)]).into_response());
+    let only = |method| {
+        let refusal = Refusal::new(StatusCode::METHOD_NOT_ALLOWED, format!("this path takes only {method}"));
+        Ok(([(ALLOW, method)], refusal).into_response())
+    };
     match (endpoint, key) {
-        (Endpoint::Events(inbox), None) if request.method() == Method::POST => inbox.post(request).await,
-        (Endpoint::Events(_), None) => only("POST"),
+        (Endpoint::Events(inbox), None | Some("")) if request.method() == Method::POST => inbox.post(request).await,
+        (Endpoint::Events(_), None | Some("")) => only("POST"),
         (Endpoint::View(view), Some(key)) if request.method() == Method::GET => view.get(key),
         (Endpoint::View(_), Some(_)) => only("GET"),
         _ => Err(Refusal::new(StatusCode::NOT_FOUND, "POST events to /PATH, and GET a view's key from /PATH/KEY")),

@@ -31,7 +31,7 @@ struct Posted {
 
 pub(super) fn open(servers: &Servers, request: &SourceRequest<'_>) -> Result<Vec<Box<dyn Source>>> {
     ensure!(request.follow, "an HTTP input listens for events and has no end: add --follow");
-    let (inbox, posts) = Inbox::new();
+    let (inbox, posts) = Inbox::new(&request.shape);
     let (name, starter) = servers.serve(request.uri, Endpoint::Events(inbox))?;
     Ok(vec![Box::new(Posted { name, starter, posts, under_way: bounded(MOST_UNDER_WAY), lines: 0, receipt: None })])
 }
