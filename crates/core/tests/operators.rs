@@ -115,19 +115,6 @@ fn members_know_a_repeat_after_its_type_has_gained_an_optional_field() {
 }
 
 #[test]
-fn members_know_a_repeat_by_the_hash_of_its_stored_bytes_too() {
-    #[derive(Serialize)]
-    struct Checkpoint {
-        contents: BTreeMap<[u64; 2], u64>,
-        ages: [(i64, [u64; 2]); 1],
-    }
-
-    let sale = Sale { v: 1, cents: 300 };
-    let contents = [(ID, xxhash_rust::xxh3::xxh3_64(&stored::save(&sale).unwrap()))].into();
-    assert_eq!(once(&stored::save(&Checkpoint { contents, ages: [(0, ID)] }).unwrap(), sale).0, (0, vec![]));
-}
-
-#[test]
 fn a_version_field_may_be_in_the_structs_that_an_enum_holds() {
     #[derive(Serialize, Deserialize, JsonSchema)]
     #[serde(tag = "type")]

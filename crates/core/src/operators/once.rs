@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::case::CaseKind;
 use crate::content;
@@ -13,7 +12,7 @@ use crate::item::Item;
 use crate::site::Site;
 use crate::slot::{Emitted, Operator};
 use crate::state::{Pending, State};
-use crate::stored::{self, KeyMap};
+use crate::stored::KeyMap;
 use crate::time::Timestamp;
 
 /// The ids that fall to this member, for as long as their contract has them remembered.
@@ -30,11 +29,6 @@ impl State for Once {
     }
 }
 
-/// A checkpoint may hold this in place of the content's hash. It does not outlive a change to the event's type.
-fn hash_of_bytes(event: &impl Serialize) -> Option<u64> {
-    stored::save(event).ok().map(|bytes| xxh3_64(&bytes))
-}
-
 impl<T: Contract> Operator<Item<T>, ()> for Once {
     type Out = T;
 
@@ -46,7 +40,7 @@ impl<T: Contract> Operator<Item<T>, ()> for Once {
         let Some((stamp, event)) = out.pass_progress(item) else { return };
         let content = content::hash(&event).expect("the gate has hashed it");
         match self.contents.get(&stamp.id.0) {
-            Some(first) if *first == content || Some(*first) == hash_of_bytes(&event) => {}
+            Some(first) if *first == content => {}
             Some(_) => {
                 let reason = "another member has read its id, with other content".to_owned();
                 site.raise(stamp.id, CaseKind::Conflict, reason, evidence_of(&event));
