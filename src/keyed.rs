@@ -67,6 +67,27 @@ impl<'a, K, T, C: Clock> KeyedTimeline<'a, K, T, C> {
         KeyedTimeline { entries }
     }
 
+    /// Keeps the events for whose value `keep` holds.
+    ///
+    /// ```
+    /// # tour::example! {
+    /// sales().key_by(q!(|sale| sale.shop.clone())).map(q!(|sale| sale.cents)).filter(q!(|cents| *cents == 500)).entries()
+    /// => [["west", 500]]
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn filter<F>(self, keep: impl Quoted<'a, F, ()>) -> KeyedTimeline<'a, K, T, C>
+    where
+        F: Fn(&T) -> bool + Copy + 'a,
+    {
+        let (host, keep) = (self.entries.pipeline.host, Staged::by_ref(keep));
+        let entries = self.entries.stateless("filter", None, |items, at| {
+            items.filter_map(q!(move |item| stateless::filter_map(host, at, item, |_, (key, value)| keep(&value)
+                .then_some((key, value)))))
+        });
+        KeyedTimeline { entries }
+    }
+
     /// The events as a Hydro keyed stream, in the same order within each key.
     #[track_caller]
     pub fn into_keyed_stream(self) -> KeyedStream<K, T, Process<'a>, Unbounded> {

@@ -7,6 +7,7 @@ mod diff;
 mod explain;
 mod graph;
 mod guards;
+mod names;
 mod parts;
 mod rejects;
 mod replay;
@@ -21,10 +22,11 @@ mod upkeep;
 mod view;
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use samewise_core::exit::Exit;
 use tracing_subscriber::EnvFilter;
@@ -90,6 +92,12 @@ fn parse_and_execute(app: &mut App) -> Result<Exit> {
     hide_secrets_of(&arguments);
     let matches = match Command::command().try_get_matches_from(arguments) {
         Ok(matches) => matches,
+        Err(help) if help.kind() == ErrorKind::DisplayHelp => {
+            // As clap does, it ignores a reader that has left.
+            _ = help.print();
+            _ = write!(std::io::stdout(), "{}", names::of(app)?);
+            return Ok(Exit::Done);
+        }
         Err(error) if without_secrets(error.to_string()) == error.to_string() => error.exit(),
         Err(error) => bail!("{error}"),
     };

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Write};
 
 use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use samewise_core::manifest::InputKind;
 use serde::Serialize;
 
 use crate::summary::Summary;
@@ -49,14 +50,22 @@ pub(super) fn effects(summary: &Summary) -> String {
 /// What is still open, and what it waits for.
 pub(super) fn still_open(summary: &Summary) -> String {
     let Some(input) = summary.held_back_by() else {
-        return if summary.closed {
-            "nothing: closed by --final".into()
-        } else {
-            format!("{}", HumanCount(summary.open() as u64))
+        return match (summary.closed, summary.open()) {
+            (true, _) => "nothing: closed by --final".into(),
+            (false, 0) => "nothing".into(),
+            (false, open) => windows(open),
         };
     };
     let source = input.slowest_source.as_ref().map_or(String::new(), |source| format!(" from {source}"));
     let until = input.complete_until.map_or("has not begun".to_owned(), |time| format!("is complete up to {time}"));
-    let (open, waiting) = (HumanCount(summary.open() as u64), count(summary.waiting(), "event"));
-    format!("{open} windows or timers and {waiting}, held by `{}`{source}, which {until}", input.name)
+    let (open, waiting) = (windows(summary.open()), count(summary.waiting(), "event"));
+    let remedy = match input.kind {
+        InputKind::Reference => " (a later version, --through or an idle rule moves it on)",
+        InputKind::Events | InputKind::Arrivals => "",
+    };
+    format!("{open} and {waiting}, held by `{}`{source}, which {until}{remedy}", input.name)
+}
+
+fn windows(open: usize) -> String {
+    if open == 1 { "1 window or timer".into() } else { format!("{} windows or timers", HumanCount(open as u64)) }
 }

@@ -49,7 +49,7 @@ pub(super) struct Run {
     /// When the inputs end, close every window for good. No future timer fires, and no later event is taken
     #[arg(long = "final", conflicts_with = "follow")]
     is_final: bool,
-    /// Wait for more at the end of each file, until told to stop
+    /// Wait for more at the end of each source, until told to stop
     #[arg(long)]
     follow: bool,
     /// Sort each input's files by time first, on disk if they are large

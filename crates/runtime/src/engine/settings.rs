@@ -11,6 +11,10 @@ use super::Engine;
 use crate::names::unknown;
 
 impl Engine {
+    pub(crate) fn setting_names(&self) -> impl Iterator<Item = &'static str> {
+        self.wiring.settings.iter().map(|setting| setting.name)
+    }
+
     /// The settings that need a new version, as JSON: those that `given` changes, and those that have none yet.
     pub(crate) fn changed_settings(&self, given: &[(String, String)]) -> Result<BTreeMap<String, String>> {
         let settings = &self.wiring.settings;
@@ -22,8 +26,7 @@ impl Engine {
             unset.map(|setting| (setting.name.to_owned(), setting.default.to_owned())).collect();
         for (name, value) in given {
             let setting = settings.iter().find(|setting| setting.name == name);
-            let setting =
-                setting.ok_or_else(|| unknown("setting", name, settings.iter().map(|setting| setting.name)))?;
+            let setting = setting.ok_or_else(|| unknown("setting", name, self.setting_names()))?;
             // Text may be given without JSON's quotes. It is tried first, so that a decimal keeps all its digits.
             let as_text = (!value.starts_with('"')).then(|| (setting.normalize)(&serde_json::to_string(value)?));
             let json = as_text.and_then(Result::ok).map_or_else(|| (setting.normalize)(value), Ok);

@@ -104,7 +104,7 @@ pub(super) fn lock(dir: &Path) -> Result<File> {
         match lock.try_lock() {
             Ok(()) => return Ok(lock),
             Err(TryLockError::WouldBlock) if start.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 20),
-            Err(TryLockError::WouldBlock) => bail!("another run is using it; stop that one, or give another --state"),
+            Err(TryLockError::WouldBlock) => bail!("another run is using it; stop that one first"),
             Err(TryLockError::Error(error)) => return Err(error.into()),
         }
     }

@@ -33,6 +33,7 @@ impl Contract for Order {
         receivers: &["billing"],
         delivery: Delivery::AtLeastOnce,
         late: Span::hours(1),
+        // An order that is dated ahead makes the next ones late, so keep this to the longest real gap.
         ahead: Span::days(30),
         remember_ids: Span::days(7),
         invalid: Invalid::SetAside,
