@@ -9,6 +9,7 @@ fn main() -> std::process::ExitCode {
         "guarded" => app!(guarded),
         "two_draws" => app!(two_draws),
         "plain_hydro" => app!(plain_hydro),
+        "renamed" => app!(renamed),
         other => panic!("there is no pipeline `{other}`"),
     }
     .main()

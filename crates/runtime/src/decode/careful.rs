@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use bstr::ByteSlice;
 use serde::de::{self, DeserializeSeed};
 
-use super::cell::Fault;
+use super::cell::{Cell, Fault};
 use super::csv::Cells;
 use super::notation::{DecimalMark, Spaces, ask, asks_for_option};
 use super::respelled::Respelled;
@@ -15,13 +15,15 @@ use super::{Dialect, date, number, split};
 pub(super) struct Careful<'a> {
     dialect: &'a Dialect,
     chunk: &'a [u8],
+    /// Whether each field asks for its own type. If not, text could be taken for a number, so nothing is respelled.
+    knows_types: bool,
     /// For each column, whether the chunk shows it to need no option.
     is_plain: Vec<OnceCell<bool>>,
 }
 
 impl<'a> Careful<'a> {
-    pub(super) fn new(dialect: &'a Dialect, chunk: &'a [u8]) -> Self {
-        Careful { dialect, chunk, is_plain: vec![OnceCell::new(); dialect.columns.len()] }
+    pub(super) fn new(dialect: &'a Dialect, chunk: &'a [u8], knows_types: bool) -> Self {
+        Careful { dialect, chunk, knows_types, is_plain: vec![OnceCell::new(); dialect.columns.len()] }
     }
 
     /// Whether some cell of `column` is an ISO date or has a decimal point, so that another spelling is a stray.
@@ -56,6 +58,9 @@ impl Cells for &Careful<'_> {
     fn read<'de, S: DeserializeSeed<'de>>(self, raw: &str, column: usize, seed: S) -> Result<S::Value, Fault> {
         let notation = &self.dialect.notation;
         let text = split::unquote(if notation.spaces == Some(Spaces::Trim) { raw.trim() } else { raw });
+        if !self.knows_types {
+            return seed.deserialize(Cell(&text));
+        }
         seed.deserialize(Respelled { text: &text, notation }).map_err(|fault| {
             if asks_for_option(&fault.to_string()) && *self.is_plain[column].get_or_init(|| self.find_plain(column)) {
                 return de::Error::custom(format_args!("`{text}` is not written like the rest of its column"));

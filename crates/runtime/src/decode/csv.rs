@@ -16,14 +16,13 @@ pub(crate) struct Reader<'a, T> {
     rows: Rows<'a>,
     /// Each field that has a column, in the struct's order, with the column's index.
     fields: Vec<(&'a str, usize)>,
-    /// Whether every field has one, so that they can be read in order without comparing names.
+    /// Whether every name has one, so that they can be read in order without comparing names.
     complete: bool,
     /// How many cells a row needs: a separator at the header's end adds none.
     width: usize,
     /// Whether a row is first tried as the types themselves read it, which is fastest.
     is_plain: bool,
-    /// None if the event's fields cannot be told apart by type, so that text could be taken for a number.
-    careful: Option<Careful<'a>>,
+    careful: Careful<'a>,
     event: PhantomData<T>,
 }
 
@@ -36,8 +35,8 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
             _ => match_columns(declared, columns),
         };
         let (complete, rows) = (fields.len() == declared.len(), Rows::new(text.bytes, dialect.delimiter));
-        let careful = (!declared.is_empty()).then(|| Careful::new(dialect, text.bytes));
-        let is_plain = !dialect.notation.concerns_cells() || careful.is_none();
+        let careful = Careful::new(dialect, text.bytes, !declared.is_empty());
+        let is_plain = !dialect.notation.concerns_cells();
         Reader { text, rows, fields, complete, width, is_plain, careful, event: PhantomData }
     }
 
@@ -49,8 +48,7 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
             Ok(text) => text,
             Err(reason) => {
                 let (row, is_whole) = (&self.text.bytes[span], self.width > 1 && cell_ends.len() >= self.width);
-                let asked = self.careful.as_ref().and_then(|careful| careful.ask_for_encoding(row, is_whole));
-                return Some(Err(asked.unwrap_or(reason)));
+                return Some(Err(self.careful.ask_for_encoding(row, is_whole).unwrap_or(reason)));
             }
         };
         let (cells, width) = (cell_ends.len(), self.width);
@@ -59,30 +57,30 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
         }
         let row = || Row { text, cell_ends, fields: &self.fields, complete: self.complete, cells: Plain };
         events.reserve(1);
-        let mut fault = None;
         if self.is_plain {
-            match T::deserialize(row()) {
-                Ok(event) => {
-                    events.push(event);
-                    return Some(Ok(()));
-                }
-                Err(found) => fault = Some(found),
+            let mut row = row();
+            if let Ok(event) = T::deserialize(&mut row)
+                && row.fields.is_empty()
+            {
+                events.push(event);
+                return Some(Ok(()));
             }
         }
-        Some(read_carefully(row(), self.careful.as_ref(), fault, events))
+        Some(read_carefully(row(), &self.careful, events))
     }
 }
 
 #[inline(never)]
 fn read_carefully<T: DeserializeOwned>(
     Row { text, cell_ends, fields, complete, .. }: Row<'_, Plain>,
-    careful: Option<&Careful<'_>>,
-    fault: Option<Fault>,
+    cells: &Careful<'_>,
     events: &mut Vec<T>,
 ) -> Result<(), String> {
-    let event = match careful {
-        Some(cells) => T::deserialize(Row { text, cell_ends, fields, complete, cells }),
-        None => Err(fault.expect("the plain way was tried")),
+    let mut row = Row { text, cell_ends, fields, complete, cells };
+    let event = match T::deserialize(&mut row) {
+        Ok(event) if row.fields.is_empty() => Ok(event),
+        // Columns are left over if a field has one under its name and another under its alias. By name, that shows.
+        _ => T::deserialize(&mut Row { fields, complete: false, ..row }),
     };
     event.map(|event| events.push(event)).map_err(|fault| fault.to_string())
 }
@@ -125,7 +123,7 @@ impl<'r, C: Cells> Row<'r, C> {
     }
 }
 
-impl<'r, C: Cells> de::Deserializer<'r> for Row<'r, C> {
+impl<'r, C: Cells> de::Deserializer<'r> for &mut Row<'r, C> {
     type Error = Fault;
 
     fn deserialize_any<V: Visitor<'r>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -144,7 +142,7 @@ impl<'r, C: Cells> de::Deserializer<'r> for Row<'r, C> {
     }
 }
 
-impl<'r, C: Cells> de::SeqAccess<'r> for Row<'r, C> {
+impl<'r, C: Cells> de::SeqAccess<'r> for &mut Row<'r, C> {
     type Error = Fault;
 
     #[inline(always)]

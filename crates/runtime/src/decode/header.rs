@@ -59,9 +59,12 @@ fn candidates(field: &str, fields: &[&str], columns: &[String]) -> Vec<usize> {
     if exact.is_empty() { named(&|column| !fields.contains(&column) && plain(column) == loose) } else { exact }
 }
 
-/// Each of `fields` that has a column, with the column's index.
+/// Each of `fields` that has a column, with the column's index. A column that fits both a field and its alias goes to
+/// one of them.
 pub(crate) fn match_columns<'f>(fields: &[&'f str], columns: &[String]) -> Vec<(&'f str, usize)> {
-    fields.iter().filter_map(|field| Some((*field, *candidates(field, fields, columns).first()?))).collect()
+    let mut is_taken = vec![false; columns.len()];
+    let found = fields.iter().filter_map(|field| Some((*field, *candidates(field, fields, columns).first()?)));
+    found.filter(|(_, column)| !std::mem::replace(&mut is_taken[*column], true)).collect()
 }
 
 /// A file's format, and where its records start.
@@ -72,16 +75,7 @@ pub(crate) struct Layout {
 
 /// Reads the `start` of a file. Gives `None` if that is blank.
 pub(crate) fn detect(start: &[u8], shape: &Shape, notation: &Notation) -> Result<Option<Layout>> {
-    match start {
-        [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => {
-            bail!("it is compressed: end its name in .gz or .zst, or decompress it")
-        }
-        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
-            bail!("it is a workbook or an archive: save it as CSV")
-        }
-        [1..=255, 0, 1..=255, 0, ..] => bail!("it is UTF-16 text: add `?encoding=utf-16le` to the file's name"),
-        _ => {}
-    }
+    check_is_text(start)?;
     let text = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(start);
     let skipped = start.len() - text.len();
     if text.trim_ascii().is_empty() {
@@ -96,17 +90,39 @@ pub(crate) fn detect(start: &[u8], shape: &Shape, notation: &Notation) -> Result
     let is_json = |line: &[u8]| line.trim_ascii_start().starts_with(b"{");
     // A damaged first record must not make JSON Lines look like CSV.
     let names_fields = header.as_ref().is_some_and(|header| header.matched > 0);
-    let opens_array = text.trim_ascii_start().lines().next().is_some_and(|line| line.trim_ascii() == b"[");
+    let after_bracket = text.trim_ascii_start().strip_prefix(b"[");
+    let opens_array = after_bracket.is_some_and(is_json);
     if is_json(text) || (!names_fields && !opens_array && text.lines().take(MOST_ROWS_ABOVE).any(is_json)) {
         let format =
             if notation.concerns_cells() { Format::JsonLinesWith(notation.clone()) } else { Format::JsonLines };
         return Ok(Some(Layout { format, records_start: skipped }));
     }
-    ensure!(!text.trim_ascii_start().starts_with(b"["), "it is a JSON array: write one object a line (JSON Lines)");
+    // A title or a column's name may be in brackets too.
+    let is_array = opens_array || (after_bracket.is_some() && !names_fields);
+    ensure!(!is_array, "it is a JSON array: write one object a line (JSON Lines)");
     let Some(Header { mut dialect, end, .. }) = header else { return Ok(None) };
     check_columns(&dialect.columns, shape)?;
     dialect.notation = Notation { spaces: notation.spaces.or(dialect.notation.spaces), ..notation.clone() };
     Ok(Some(Layout { format: Format::Csv(dialect), records_start: skipped + end }))
+}
+
+fn check_is_text(start: &[u8]) -> Result<()> {
+    match start {
+        [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => {
+            bail!("it is compressed: end its name in .gz or .zst, or decompress it")
+        }
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [0xFD, b'7', b'z', b'X', b'Z', ..] => {
+            bail!("it is compressed with bzip2 or xz: decompress it")
+        }
+        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
+            bail!("it is a workbook or an archive: save it as CSV")
+        }
+        [1..=255, 0, 1..=255, 0, ..] => bail!("it is UTF-16 text: add `?encoding=utf-16le` to the file's name"),
+        [0, 1..=255, 0, 1..=255, ..] => {
+            bail!("it is not UTF-8: if it is UTF-16, add `?encoding=utf-16be` to the file's name")
+        }
+        _ => Ok(()),
+    }
 }
 
 struct Header {
@@ -124,7 +140,8 @@ fn best_header(text: &[u8], delimiter: u8, shape: &Shape) -> Option<Header> {
         let cells: Vec<_> = starts.zip(row.cell_ends).map(|(start, end)| line[start..*end].to_str_lossy()).collect();
         let columns: Vec<_> = cells.iter().map(|cell| split::unquote(cell.trim()).trim().to_owned()).collect();
         // A space after each of the header's separators shows that such spaces are no part of the cells.
-        let is_padded = cells.len() > 1 && cells[1..].iter().all(|cell| cell.starts_with(' '));
+        let mut later = cells[1..].iter().filter(|cell| !cell.is_empty()).peekable();
+        let is_padded = later.peek().is_some() && later.all(|cell| cell.starts_with(' '));
         let notation = Notation { spaces: is_padded.then_some(Spaces::Trim), ..Notation::default() };
         let matched = match_columns(shape.fields, &columns).len();
         Some(Header { dialect: Dialect { delimiter, columns, notation }, matched, end: rows.position() })

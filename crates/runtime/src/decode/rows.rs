@@ -46,7 +46,8 @@ impl<'a> Rows<'a> {
             let start = self.start;
             let (line_end, delimiters, broken) = self.find_cells();
             self.start = line_end + 1;
-            let row = bytes[start..line_end].strip_suffix(b"\r").unwrap_or(&bytes[start..line_end]);
+            // A writer on Windows may turn the line feed of a CRLF into another CRLF.
+            let ([row @ .., b'\r', b'\r'] | [row @ .., b'\r'] | row) = &bytes[start..line_end];
             self.cell_ends[delimiters] = row.len();
             if !row.iter().all(|byte| *byte == delimiter || byte.is_ascii_whitespace() || *byte == b'"') || broken {
                 return Some(Row { span: start..start + row.len(), cell_ends: &self.cell_ends[..=delimiters], broken });

@@ -25,8 +25,9 @@ pub(super) fn quoted(bytes: &[u8], open: usize, delimiter: u8, more_may_follow: 
         at += quote + 1;
         match bytes[at..] {
             [b'"', ..] => at += 1,
-            [] | [b'\r'] if more_may_follow => return Quoted::Cut,
-            [] | [b'\r'] | [b'\n', ..] | [b'\r', b'\n', ..] => return Quoted::Closed(at),
+            [] | [b'\r'] | [b'\r', b'\r'] if more_may_follow => return Quoted::Cut,
+            [] | [b'\r'] | [b'\r', b'\r'] => return Quoted::Closed(at),
+            [b'\n', ..] | [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..] => return Quoted::Closed(at),
             [next, ..] if next == delimiter => return Quoted::Closed(at),
             _ => return Quoted::Broken,
         }

@@ -66,9 +66,14 @@ impl Payload for Record<'_> {
 /// The version that a record of `T` states, or 1 if it states none.
 struct Version<T>(u32, PhantomData<T>);
 
+impl<T: Contract> Version<T> {
+    /// Named as a struct's would be, so that its column is found as any other is.
+    const FIELDS: &'static [&'static str] = T::VERSION_FIELD.as_slice();
+}
+
 impl<'de, T: Contract> Deserialize<'de> for Version<T> {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Version(1, PhantomData))
+        deserializer.deserialize_struct("Version", Self::FIELDS, Version(1, PhantomData))
     }
 }
 
@@ -77,6 +82,10 @@ impl<'de, T: Contract> de::Visitor<'de> for Version<T> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut only: A) -> Result<Self, A::Error> {
+        Ok(Version(only.next_element::<Option<u32>>()?.flatten().unwrap_or(1), PhantomData))
     }
 
     fn visit_map<A: de::MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {

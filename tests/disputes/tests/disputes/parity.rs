@@ -64,3 +64,10 @@ fn a_wrong_key_or_an_unreadable_row_is_refused() {
     app.refuses("parity --state state --against bils=old.csv --key order", &["no output `bils`"]);
     sandbox("billing").refuses("parity --state state --against bills=old.csv", &["--key"]);
 }
+
+#[test]
+fn a_space_after_each_separator_is_no_difference() {
+    let app = billed();
+    app.write("old.csv", "total, order\n45, a\n900, \"b\"\n1, d\n1500, e\n");
+    app.succeeds("parity --state state --against bills=old.csv --key order");
+}

@@ -5,4 +5,5 @@ stageleft::stageleft_no_entry_crate!();
 pub mod event;
 pub mod guarded;
 pub mod plain_hydro;
+pub mod renamed;
 pub mod timed;

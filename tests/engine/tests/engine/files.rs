@@ -100,7 +100,13 @@ fn a_missing_file_column_or_name_is_refused_before_anything_is_written() {
     app.write("short.csv", "id,when\n");
     app.write("twice.csv", "id,time,time\n");
     app.write("array.json", "[\n  {\n    \"id\": \"a\"\n  }\n]\n");
-    let mistakes: [(&str, &[&str]); 7] = [
+    app.write("compact.json", "[{\"id\": \"a\"},\n{\"id\": \"b\"}]\n");
+    app.write("wide.csv", HEADER.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+    app.write("packed.csv", b"BZh91AY&SY\n{");
+    let mistakes: [(&str, &[&str]); 10] = [
+        ("--input events=compact.json", &["a JSON array"]),
+        ("--input events=wide.csv", &["encoding=utf-16be"]),
+        ("--input events=packed.csv", &["bzip2", "decompress it"]),
         ("--input events=array.json", &["a JSON array", "one object a line"]),
         ("--input events=nowhere.csv", &["nowhere.csv", "No such file"]),
         ("--input events=short.csv", &["no column time", "id, when"]),

@@ -1,6 +1,7 @@
 //! End-to-end tests of inputs, time, guards and storage.
 
 mod at_scale;
+mod columns;
 mod file_sets;
 mod file_sinks;
 mod files;

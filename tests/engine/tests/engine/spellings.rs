@@ -111,12 +111,34 @@ fn spaces_after_separators_and_old_line_ends_are_not_data() {
     let files = [
         ("id, time, key\na, 2024-02-01, \"x, y\"\nb, 2024-02-02, z\n", ""),
         ("id,time,key\na,2024-02-01,\"x, y\"\nb,2024-02-02, z \n", "?spaces=trim"),
+        ("| id | time | key |\n| a | 2024-02-01 | x, y |\n| b | 2024-02-02 | z |\n", ""),
         ("id,time,key\ra,2024-02-01,\"x, y\"\rb,2024-02-02,z\r", ""),
     ];
     for (file, options) in files {
         let app = with_file(file);
         app.succeeds(&run(options));
         assert_eq!(pick(&app.rows("events.out"), &["key"]), json!([["x, y"], ["z"]]), "{file}");
+    }
+}
+
+/// Python's `csv` module writes these on Windows, unless its file is opened with `newline=""`.
+#[test]
+fn a_doubled_carriage_return_is_no_part_of_the_last_cell() {
+    let app = with_file("id,time,key\r\r\na,2024-02-01,z\r\r\nb,2024-02-02,\"x, y\"\r\r\n");
+    app.succeeds(&run(""));
+    assert_eq!(pick(&app.rows("events.out"), &["key"]), json!([["z"], ["x, y"]]));
+}
+
+#[test]
+fn lines_may_end_in_carriage_returns_though_the_file_has_a_line_feed() {
+    let files = [
+        ("id,time,key,notes\ra,2024-02-01,x,\rb,2024-02-02,z,\n", "x"),
+        ("id,time,key,\"any\nnotes\"\ra,2024-02-01,\"x\ny\",\rb,2024-02-02,z,\r", "x\ny"),
+    ];
+    for (file, key) in files {
+        let app = with_file(file);
+        app.succeeds(&run(""));
+        assert_eq!(pick(&app.rows("events.out"), &["key"]), json!([[key], ["z"]]), "{file:?}");
     }
 }
 

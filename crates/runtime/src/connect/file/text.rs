@@ -102,7 +102,7 @@ impl Text {
         }
         let new = &mut buffer[from..];
         if is_first {
-            self.returns_end_lines = !new.contains(&b'\n') && new[..new.len().saturating_sub(1)].contains(&b'\r');
+            self.returns_end_lines = do_returns_end_lines(new);
         }
         if self.returns_end_lines {
             new.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
@@ -146,6 +146,19 @@ impl Bytes {
         }
         Ok(length < wanted)
     }
+}
+
+/// Whether the first line of `start` ends in a carriage return alone. A line feed may still be in a quoted cell, or at
+/// the very end, where an editor has put it.
+fn do_returns_end_lines(start: &[u8]) -> bool {
+    let mut is_quoted = false;
+    let is_line_end = |byte: &u8| {
+        is_quoted ^= *byte == b'"';
+        !is_quoted && matches!(byte, b'\r' | b'\n')
+    };
+    // After a quote that is never closed, any line end will do.
+    let end = start.iter().position(is_line_end).or_else(|| memchr::memchr2(b'\r', b'\n', start));
+    end.and_then(|end| start[end..].iter().find(|byte| **byte != b'\r')).is_some_and(|next| *next != b'\n')
 }
 
 fn decode(decoder: &mut Decoder, mut encoded: &[u8], buffer: &mut Vec<u8>, is_last: bool) {
