@@ -46,12 +46,18 @@ impl Likeness {
                     Likeness::Exact => true,
                     Likeness::OfCases => cell.field != "reason",
                     Likeness::Loose(fields) => {
-                        fields.contains(&*cell.field) && meaning(cell.before) != meaning(cell.after)
+                        covers(fields, &cell.field) && meaning(cell.before) != meaning(cell.after)
                     }
                 };
         }
         Ok(cells)
     }
+}
+
+/// Whether `field` is one of `fields`, or holds one: where a row has an object, its partner may have a null.
+pub(super) fn covers(fields: &BTreeSet<String>, field: &str) -> bool {
+    let inside = || format!("{field}.")..format!("{field}/");
+    fields.contains(field) || fields.range(inside()).next().is_some()
 }
 
 fn side_by_side<'a>(before: Option<&'a str>, after: Option<&'a str>, depth: usize) -> Result<Vec<Cell<'a>>> {

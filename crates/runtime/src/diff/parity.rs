@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::cells::{Likeness, meaning};
+use super::cells::{Likeness, covers, meaning};
 use super::comparison::Comparison;
 use super::matcher::Side;
 use super::{Listing, Summary};
@@ -73,20 +73,18 @@ impl Parity<'_> {
             let list = |fields: Vec<&str>| fields.join(", ");
             if let Some(missing) = self.key.iter().find(|field| !fields.contains(*field)) {
                 let all = list(fields.iter().map(String::as_str).collect());
-                return Err(anyhow!(
-                    "{side} has no field `{missing}`; it has {all}. Choose another --key, or --rename"
-                ));
+                bail!("{side} has no field `{missing}`; it has {all}. Choose another --key, or --rename");
             }
-            let is_alone =
-                |field: &&String| !compared.contains(*field) && !["_id", "_branch"].contains(&field.as_str());
+            let is_alone = |field: &&String| !covers(&compared, field) && !["_id", "_branch"].contains(&field.as_str());
             let alone = list(fields.iter().filter(is_alone).map(String::as_str).collect());
             if !alone.is_empty() {
                 notes.push(format!("Not compared, as only {side} has them: {alone}"));
             }
         }
         for field in self.ignored {
-            ensure!(theirs.contains(field) || ours.contains(field), "neither side has the field `{field}` to --ignore");
-            compared.remove(field);
+            let is_known = covers(theirs, field) || covers(ours, field);
+            ensure!(is_known, "neither side has the field `{field}` to --ignore");
+            compared.retain(|other| other != field && !other.starts_with(&format!("{field}.")));
             notes.push(format!("Ignored: {field}"));
         }
         Ok((compared, notes))

@@ -126,3 +126,21 @@ fn simulate_and_graph_cover_effects_without_a_call() {
     let arrows = crate::graph::arrows(&app.succeeds("graph --json").json()[0]);
     assert!(arrows.contains(&"screening > screening.rulings".to_owned()), "{arrows:?}");
 }
+
+#[test]
+fn parity_tells_a_null_from_an_object_whose_fields_are_compared() {
+    let app = sent();
+    rule(&app, "smudged", "--answer 7");
+    app.command(&format!("{RUN} --output read=read.jsonl")).output().unwrap();
+    let [mut emptied, mut other] = [0, 0].map(|first| app.rows("read.jsonl").remove(first));
+    let object =
+        emptied.as_object().unwrap().iter().find(|(_, value)| value["document"].is_string()).unwrap().0.clone();
+    (emptied[&object], other["_id"]) = (Value::Null, json!("another"));
+    app.write("theirs.jsonl", format!("{emptied}\n{other}\n"));
+    let report = app.exits(1, "parity --state state --against read=theirs.jsonl --key _id --json").json();
+    let (summary, changes) = report.split_last().unwrap();
+    assert_eq!(pick(changes, &["change"]), json!([["changed"], ["removed"]]));
+    assert_eq!((&changes[0]["fields"][0]["field"], &summary["summary"]["notes"]), (&json!(object), &json!([])));
+    let ignoring = format!("parity --state state --against read=theirs.jsonl --key _id --json --ignore {object}");
+    assert_eq!(pick(&app.exits(1, &ignoring).json(), &["change"]), json!([["removed"], [null]]));
+}
