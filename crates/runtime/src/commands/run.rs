@@ -169,7 +169,8 @@ impl Run {
             peers.lost().filter(|_| !feed.is_complete).map_or(Ok(()), Err)?;
             stopped = peers.stopped();
             let others = peers.leave(closing.totals(feed.is_complete));
-            others.into_iter().filter(|_| !is_member).for_each(|totals| closing.add(totals));
+            // A member needs them too: if it alone was told to stop, only its status can say what was set aside.
+            others.into_iter().for_each(|totals| closing.add(totals));
         }
         match (is_member, self.common.json) {
             (true, _) => {}

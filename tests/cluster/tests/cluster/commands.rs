@@ -90,15 +90,20 @@ fn rejects_of_all_members_are_listed_and_ruled_on_live_or_stopped() {
 }
 
 #[test]
-fn an_event_on_which_a_member_panics_can_be_set_aside() {
-    let site = Site::billing(300);
-    site.append("1.jsonl", event(5000, 51, 3, -1));
-    let run = format!("--members 3 -- run --state state {BILLING} --output bills=out.jsonl --final");
-    let said = site.deploy(2, &run).stderr;
-    let advice = said.lines().find_map(|line| line.split_once("  rule ")).expect(&said).1;
-    site.succeeds(&format!("rule {advice}"));
-    site.deploy(3, &run);
-    site.has_the_same_bills("out.jsonl");
+fn an_event_on_which_a_member_panics_can_be_set_aside_in_its_folder_or_in_the_whole() {
+    for is_whole in [false, true] {
+        let site = Site::billing(300);
+        site.append("1.jsonl", event(5000, 51, 3, -1));
+        let run = format!("--members 3 -- run --state state {BILLING} --output bills=out.jsonl --final");
+        let said = site.deploy(2, &run).stderr;
+        let advice = said.lines().find_map(|line| line.split_once("  rule ")).expect(&said).1;
+        let own = advice.split(' ').find(|word| word.starts_with("state/member-")).expect(advice);
+        let advice = advice.replace(own, if is_whole { "state" } else { own });
+        assert_eq!(site.succeeds(&format!("rule {advice} --json")).json().len(), if is_whole { 4 } else { 1 });
+        site.deploy(3, &run);
+        site.has_the_same_bills("out.jsonl");
+        assert_eq!(site.rejects().len(), 1);
+    }
 }
 
 #[test]

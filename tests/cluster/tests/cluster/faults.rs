@@ -20,6 +20,15 @@ fn live(site: &Site, arguments: &str) -> (Running, Vec<u32>) {
     (deployer, parts)
 }
 
+/// The one of `parts` that has `file` open.
+fn holder_of(parts: &[u32], file: &str) -> u32 {
+    let has_it_open = |part: &u32| {
+        let mut open = std::fs::read_dir(format!("/proc/{part}/fd")).unwrap().flatten();
+        open.any(|descriptor| descriptor.path().read_link().is_ok_and(|path| path.ends_with(file)))
+    };
+    parts.iter().copied().find(has_it_open).unwrap()
+}
+
 #[test]
 fn kills_of_parts_and_of_the_deployer_lose_and_repeat_nothing() {
     let (site, random) = (Site::billing(30_000), &mut StdRng::seed_from_u64(1));
@@ -62,6 +71,22 @@ fn a_stop_reaches_every_part_and_the_next_run_goes_on() {
 }
 
 #[test]
+fn what_one_member_set_aside_counts_though_another_alone_is_told_to_stop() {
+    let site = Site::billing(600);
+    site.append("0.jsonl", "not a sale\n");
+    let (deployer, parts) = live(&site, &run(2, "--follow"));
+    eventually("the line is set aside", || !site.rejects().is_empty());
+    signal("TERM", holder_of(&parts, "member-1/lock"));
+    eventually("the parts have stopped", || !parts.iter().any(|part| is_app(*part)));
+    // Only a start that is complete can be stopped cleanly.
+    let billed = site.rows("out.jsonl").len();
+    site.append("rates.jsonl", event(3, 1000, 0, 3));
+    ["0.jsonl", "1.jsonl"].iter().for_each(|file| site.append(file, event(5000, 200, 0, 1)));
+    eventually("all run again", || site.rows("out.jsonl").len() > billed);
+    deployer.stops_with(3);
+}
+
+#[test]
 fn a_part_that_hangs_holds_the_sources_back() {
     let site = Site::new("billing");
     site.write("rates.jsonl", event(1, 0, 0, 2) + &event(2, 1_000_000, 0, 2));
@@ -78,11 +103,7 @@ fn a_part_that_hangs_holds_the_sources_back() {
             .as_u64()
             .unwrap()
     };
-    let has_open = |part: &u32, file: &str| {
-        let mut open = std::fs::read_dir(format!("/proc/{part}/fd")).unwrap().flatten();
-        open.any(|descriptor| descriptor.path().read_link().is_ok_and(|path| path.ends_with(file)))
-    };
-    let hung = *parts.iter().find(|part| has_open(part, "member-1/lock")).unwrap();
+    let hung = holder_of(&parts, "member-1/lock");
 
     signal("STOP", hung);
     give(20..600);
