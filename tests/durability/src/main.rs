@@ -1,5 +1,7 @@
 //! The pipelines under test, chosen by the variable `PIPELINE`.
 
+mod remote;
+
 use std::io::Write;
 
 use durability_flow::calling::Notice;
@@ -17,6 +19,7 @@ fn main() -> std::process::ExitCode {
         "calling" => app!(calling).effect("notify", Handler::new(receive)),
         other => panic!("there is no pipeline `{other}`"),
     }
+    .source("remote", |_| Ok(vec![Box::new(remote::Remote)]))
     .main()
 }
 

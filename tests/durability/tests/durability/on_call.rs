@@ -1,10 +1,10 @@
 //! Metrics, health checks, limits and back-pressure.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use harness::eventually;
+use harness::{Running, Sandbox, eventually};
 
 use crate::{BINARY, RUN, pay, sandbox};
 
@@ -25,26 +25,50 @@ fn status_check_names_what_needs_attention() {
     app.succeeds(check);
 }
 
-#[test]
-fn metrics_and_health_are_served_on_loopback() {
-    let app = sandbox("first");
-    pay(&app, 0..3);
-    let mut run =
-        app.command(&format!("{RUN} --follow --metrics 0 --max-lag 1d")).stderr(Stdio::piped()).spawn().unwrap();
-    let announced = BufReader::new(run.stderr.take().unwrap()).lines().next().unwrap().unwrap();
-    let _run = harness::Running::from(run);
-    let address = announced.strip_prefix("metrics on http://").unwrap().strip_suffix("/metrics").unwrap();
+/// Starts a run that follows its sources and serves metrics. The function gets a path from it.
+fn watched(app: &Sandbox, run: &str) -> (Running, impl Fn(&str) -> String + use<>) {
+    let log = std::fs::File::create(app.path("log")).unwrap();
+    let run = app.command(&format!("{run} --follow --metrics 0")).stderr(log).spawn().unwrap().into();
+    eventually("the port is announced", || app.read("log").contains('\n'));
+    let log = app.read("log");
+    let address =
+        log.strip_prefix("metrics on http://").and_then(|rest| rest.split_once('/')).expect(&log).0.to_owned();
     assert!(address.starts_with("127.0.0.1:"), "{address}");
-    let get = |path: &str| {
-        let (mut connection, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
+    let get = move |path: &str| {
+        let (mut connection, mut answer) = (TcpStream::connect(&address).unwrap(), String::new());
         write!(connection, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
         connection.read_to_string(&mut answer).unwrap();
         answer
     };
+    (run, get)
+}
+
+#[test]
+fn metrics_and_health_are_served_on_loopback() {
+    let app = sandbox("first");
+    pay(&app, 0..3);
+    let (_run, get) = watched(&app, &format!("{RUN} --max-lag 1d"));
     eventually("the rows are counted", || get("/metrics").contains("\nsamewise_rows_total{output=\"receipts\"} 2\n"));
     assert!(get("/metrics").contains("\nsamewise_holds_progress_back{input=\"payments\"} 1\n"));
     let health = get("/health");
     assert!(health.contains(" 503 ") && health.contains("behind the clock"), "{health}");
+}
+
+#[test]
+fn health_fails_while_a_connection_is_lost() {
+    let app = sandbox("first");
+    let (_run, get) =
+        watched(&app, "run --state state --input payments=remote://bank --max-outage 0s --min-free-mib 0");
+    assert!(get("/health").contains(" 200 "));
+    app.write("down", "");
+    eventually("the loss shows", || get("/health").contains(" 503 "));
+    assert!(get("/health").contains("the bank: nobody answers"));
+    assert!(get("/metrics").contains("\nsamewise_retrying 1\n"));
+    let check = "status --state state --check --min-free-mib 0 --max-outage";
+    app.refuses(&format!("{check} 0s"), &["the bank: nobody answers"]);
+    app.succeeds(&format!("{check} 1h"));
+    std::fs::remove_file(app.path("down")).unwrap();
+    eventually("it is healthy again", || get("/health").contains(" 200 "));
 }
 
 #[test]
