@@ -45,7 +45,9 @@ pub(super) async fn run(fleet: &Fleet, mut arguments: Vec<String>) -> Result<Exi
 async fn errand(fleet: &Fleet, host: Option<&SshHost>, arguments: &[String], note: impl FnMut(&str)) -> Result<Exit> {
     let mut written = Ok(());
     let data = |line: &str| {
-        written = std::mem::replace(&mut written, Ok(())).and_then(|()| writeln!(&*fleet.output, "{line}"))
+        if written.is_ok() {
+            written = writeln!(&*fleet.output, "{line}");
+        }
     };
     let status = fleet.start_one(host, arguments).await?.relay(data, note).await;
     // As when a report is piped to `head`.
@@ -79,7 +81,8 @@ async fn fetch(fleet: &Fleet, host: &SshHost, state: &str, to: &std::path::Path)
     let packed = host.shell(&pack, &[], unpack.stdin.take().expect("it is piped").into()).await;
     let is_unpacked = unpack.wait()?.success();
     packed?;
-    ensure!(status == 0 && is_unpacked, "see above");
+    ensure!(status == 0, "`backup` failed there");
+    ensure!(is_unpacked, "`tar` failed here");
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use hydro_deploy::rust_crate::RustCrateService;
 use hydro_deploy::rust_crate::build::build_crate_memoized;
 use hydro_deploy::rust_crate::ports::RustCrateSource;
@@ -40,6 +40,11 @@ pub(super) struct Started {
     stderr: UnboundedReceiver<String>,
 }
 
+/// What messages call a part. An app with no members has no seat.
+pub(super) fn name_of(seat: Option<Seat>) -> String {
+    seat.map_or("the app".to_owned(), |seat| seat.to_string())
+}
+
 impl Fleet {
     /// Builds the app and ships it. Cloud machines are made only if it `is_run`.
     pub(super) async fn prepare(app: RustCrate, layout: Layout, is_run: bool, output: Arc<File>) -> Result<Fleet> {
@@ -49,9 +54,10 @@ impl Fleet {
         let machines = layout.hosts.iter().cloned().chain(cloud::machines(&layout, is_run).await?);
         let hosts: Vec<_> = machines.zip(1..).map(|(machine, id)| SshHost { id, machine, target, patience }).collect();
         for host in &hosts {
-            let mut tries = 1..if host.machine.is_new { BOOT_TRIES } else { 1 };
+            let mut tries_left = if host.machine.is_new { BOOT_TRIES } else { 1 };
             while let Err(error) = host.copy_binary(binary).await {
-                tries.next().ok_or(error)?;
+                tries_left -= 1;
+                ensure!(tries_left > 0, error);
                 tokio::time::sleep(BOOT_PAUSE).await;
             }
         }
@@ -84,7 +90,7 @@ impl Fleet {
         let mut services = Vec::<(_, Arc<RustCrateService>)>::new();
         for &(seat, host) in parts {
             let host = host.map_or(deployment.Localhost() as Arc<dyn Host>, |host| Arc::new(host.clone()));
-            let app = self.app.clone().display_name(seat.map_or("the app".to_owned(), |seat| seat.to_string()));
+            let app = self.app.clone().display_name(name_of(seat));
             let service = deployment.add_service(app, host);
             service.update_meta(Assignment {
                 arguments: arguments.to_vec(),
@@ -118,7 +124,7 @@ impl Started {
         loop {
             tokio::select! {
                 Some(line) = self.stdout.recv() => data(&line),
-                Some(line) = self.stderr.recv() => Some(&*line).filter(|line| *line != Assignment::PULSE).into_iter().for_each(&mut note),
+                Some(line) = self.stderr.recv() => if line != Assignment::PULSE { note(&line) },
                 else => match self.service.exit_code() {
                     // A shell on another host adds 128 to a signal.
                     Some(status @ 129..=192) => return status - 128,

@@ -100,8 +100,10 @@ impl Layout {
 
 fn is_private(address: IpAddr) -> bool {
     match address {
-        // The last is the shared range 100.64.0.0/10, which overlay networks use.
-        IpAddr::V4(address) => address.is_private() || address.is_loopback() || address.to_bits() >> 22 == 0x191,
+        IpAddr::V4(address) => {
+            // Overlay networks use the shared range, 100.64.0.0/10.
+            address.is_private() || address.is_loopback() || matches!(address.octets(), [100, 64..=127, ..])
+        }
         IpAddr::V6(address) => address.is_unique_local() || address.is_loopback(),
     }
 }

@@ -11,92 +11,129 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::fleet::{Fleet, Started};
+use super::fleet::{Fleet, Started, name_of};
 
-const SET_ASIDE: i32 = Exit::SetAside as i32;
 const LOST_LINK: i32 = Exit::LostLink as i32;
-const FINISHED: [i32; 2] = [Exit::Done as i32, SET_ASIDE];
-/// How a part ends through no fault of its own: a lost link, SIGHUP, SIGKILL, SIGTERM, or a broken `ssh`.
-const CUT_OFF: [i32; 5] = [LOST_LINK, 1, 9, 15, 255];
+const FINISHED: [i32; 2] = [Exit::Done as i32, Exit::SetAside as i32];
+/// How a part is ended through no fault of its own: by SIGHUP, SIGKILL, SIGTERM, or a broken `ssh`.
+const GONE: [i32; 4] = [libc::SIGHUP, libc::SIGKILL, libc::SIGTERM, 255];
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// A start that has lasted this long has gone well.
 const STEADY: Duration = Duration::from_secs(30);
 /// How often an app that has never started is tried. One that has is tried for ever, as a network may heal.
-const FIRST_TRIES: usize = 5;
+const FIRST_TRIES: u64 = 5;
 
+/// Those that tell the deployer to stop.
 struct Signals(Signal, Signal);
 
 impl Signals {
     async fn next(&mut self) {
         tokio::select! { _ = self.0.recv() => {}, _ = self.1.recv() => {} }
     }
+
+    /// What `work` gives, unless a signal comes first.
+    async fn unless_told<T>(&mut self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! { done = work => Some(done), () = self.next() => None }
+    }
 }
 
-/// How the parts of one start ended.
+/// How each part of one start ended: with an exit status, or by a signal.
 #[derive(Default)]
-struct Ending {
-    statuses: Vec<(Option<Seat>, i32)>,
+struct Statuses {
+    parts: Vec<(Option<Seat>, i32)>,
     was_told_to_stop: bool,
+}
+
+/// What the statuses of one start come to.
+enum Verdict {
+    Finished,
+    /// A part has said why.
+    Failed,
+    /// For this reason, which a new start may mend.
+    CutOff(String),
+}
+
+impl Statuses {
+    /// The name and the status of the first part to end with a `wanted` one.
+    fn first(&self, wanted: impl Fn(i32) -> bool) -> Option<(String, i32)> {
+        self.parts.iter().find(|(_, status)| wanted(*status)).map(|(seat, status)| (name_of(*seat), *status))
+    }
+
+    fn has(&self, exit: Exit) -> bool {
+        self.parts.iter().any(|(_, status)| *status == exit as i32)
+    }
+
+    fn verdict(&self) -> Result<Verdict> {
+        let is_crash = |status| !FINISHED.contains(&status) && status != LOST_LINK && !GONE.contains(&status);
+        if self.has(Exit::Failed) {
+            return Ok(Verdict::Failed);
+        } else if let Some((part, status)) = self.first(is_crash) {
+            bail!("{part} crashed, with status {status}; the same command goes on from where it was");
+        }
+        // The others lose their links to a part that is gone, so that is the cause.
+        let gone = self.first(|status| GONE.contains(&status)).map(|(part, _)| format!("{part} is gone"));
+        let lost = self.first(|status| status == LOST_LINK).map(|(part, _)| format!("{part} lost a link"));
+        Ok(gone.or(lost).map_or(Verdict::Finished, Verdict::CutOff))
+    }
+}
+
+/// How long to wait before the next start.
+struct Backoff {
+    pause: Duration,
+    /// How many starts in a row have ended before they were [`STEADY`].
+    short_starts: u32,
+}
+
+impl Backoff {
+    fn could_not_start(&mut self) {
+        self.pause = LONGEST_PAUSE.min(self.pause * 2);
+    }
+
+    /// A part that is killed again and again, as for want of memory, is started ever less often.
+    fn ran_for(&mut self, time: Duration) {
+        self.short_starts = if time < STEADY { self.short_starts + 1 } else { 0 };
+        self.pause = LONGEST_PAUSE.min(SHORTEST_PAUSE * self.short_starts.max(2) / 2);
+    }
 }
 
 pub(super) async fn keep_running(fleet: &Fleet, arguments: &[String]) -> Result<Exit> {
     let mut signals = Signals(signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let (mut tries_left, mut pause, mut exit) = (Some(FIRST_TRIES), SHORTEST_PAUSE, Exit::Done);
-    let mut quick_ends = 0;
-    loop {
-        let started = tokio::select! {
-            started = fleet.start_all(arguments, tries_left.is_none()) => started,
-            () = signals.next() => break,
-        };
+    let mut backoff = Backoff { pause: SHORTEST_PAUSE, short_starts: 0 };
+    // What was set aside is reported only once, so it counts even if the parts are started again.
+    let (mut has_started, mut has_set_aside) = (false, false);
+    for tries in 1.. {
+        let Some(started) = signals.unless_told(fleet.start_all(arguments, has_started)).await else { break };
         match started {
             Ok(parts) => {
-                tries_left = None;
+                has_started = true;
                 let began = Instant::now();
-                let Ending { statuses, was_told_to_stop } = watch(fleet, parts, &mut signals).await;
-                // A part that is killed again and again, as for want of memory, is started ever less often.
-                quick_ends = if began.elapsed() < STEADY { quick_ends + 1 } else { 0 };
-                pause = LONGEST_PAUSE.min(SHORTEST_PAUSE * quick_ends.max(2) / 2);
-                let name = |seat: &Option<Seat>| seat.map_or("the app".to_owned(), |seat| seat.to_string());
-                let with = |wanted: &dyn Fn(i32) -> bool| statuses.iter().find(|(_, status)| wanted(*status));
-                // What was set aside is reported only once, so it counts even if the parts are started again.
-                exit = with(&|status| status == SET_ASIDE).map_or(exit, |_| Exit::SetAside);
-                if with(&|status| status == Exit::Failed as i32).is_some() {
-                    return Ok(Exit::Failed);
-                } else if let Some((seat, status)) =
-                    with(&|status| !FINISHED.contains(&status) && !CUT_OFF.contains(&status))
-                {
-                    bail!("{} crashed, with status {status}; the same command goes on from where it was", name(seat));
+                let statuses = watch(fleet, parts, &mut signals).await?;
+                backoff.ran_for(began.elapsed());
+                has_set_aside |= statuses.has(Exit::SetAside);
+                match statuses.verdict()? {
+                    Verdict::Finished => return Ok(if has_set_aside { Exit::SetAside } else { Exit::Done }),
+                    Verdict::Failed => return Ok(Exit::Failed),
+                    Verdict::CutOff(_) if statuses.was_told_to_stop => break,
+                    Verdict::CutOff(reason) => eprintln!("{reason}; starting all again"),
                 }
-                let died = with(&|status| CUT_OFF[1..].contains(&status));
-                let Some((seat, _)) = died.or(with(&|status| CUT_OFF.contains(&status))) else { return Ok(exit) };
-                if was_told_to_stop {
-                    break;
-                }
-                eprintln!(
-                    "{} {}; starting all again",
-                    name(seat),
-                    if died.is_some() { "is gone" } else { "lost a link" }
-                );
             }
-            Err(error) if tries_left == Some(1) => return Err(error.context("the app does not start")),
+            Err(error) if !has_started && tries == FIRST_TRIES => return Err(error.context("the app does not start")),
             Err(error) => {
-                (tries_left, pause) = (tries_left.map(|left| left - 1), LONGEST_PAUSE.min(pause * 2));
+                backoff.could_not_start();
                 eprintln!("cannot start: {error:#}; trying again");
             }
         }
-        tokio::select! {
-            () = sleep(pause) => {}
-            () = signals.next() => break,
-        }
+        let Some(()) = signals.unless_told(sleep(backoff.pause)).await else { break };
     }
     bail!("it was told to stop while not all parts were running; the same command goes on from here")
 }
 
-async fn watch(fleet: &Fleet, parts: Vec<Started>, signals: &mut Signals) -> Ending {
+/// Passes the parts' lines on until all have ended.
+async fn watch(fleet: &Fleet, parts: Vec<Started>, signals: &mut Signals) -> Result<Statuses> {
     let services: Vec<_> = parts.iter().map(|part| part.service.clone()).collect();
-    let (mut running, mut stopping, mut ending) = (JoinSet::new(), JoinSet::new(), Ending::default());
+    let (mut running, mut stopping, mut statuses) = (JoinSet::new(), JoinSet::new(), Statuses::default());
     for part in parts {
         let (seat, output) = (part.seat, fleet.output.clone());
         let prefix = seat.filter(|seat| seat.member().is_some()).map_or(String::new(), |seat| format!("{seat}: "));
@@ -109,14 +146,14 @@ async fn watch(fleet: &Fleet, parts: Vec<Started>, signals: &mut Signals) -> End
     loop {
         tokio::select! {
             ended = running.join_next() => {
-                let Some(Ok((seat, status))) = ended else { return ending };
-                ending.statuses.push((seat, if is_overdue { LOST_LINK } else { status }));
+                let Some((seat, status)) = ended.transpose()? else { return Ok(statuses) };
+                statuses.parts.push((seat, if is_overdue { LOST_LINK } else { status }));
                 if !FINISHED.contains(&status) {
                     deadline.get_or_insert(Instant::now() + Duration::from_secs(2 * fleet.patience));
                 }
                 continue;
             }
-            () = signals.next() => ending.was_told_to_stop = true,
+            () = signals.next() => statuses.was_told_to_stop = true,
             () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() && !is_overdue => is_overdue = true,
         }
         if stopping.is_empty() {
