@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::args::{self, StateArgs};
 use super::{Exit, report};
 use crate::App;
-use crate::diff::{self, Listing, Substitutes, Summary, Theirs};
+use crate::diff::{self, DiffSummary, Listing, Substitutes, Theirs};
 use crate::engine::Engine;
 use crate::journal::Journal;
 
@@ -24,7 +24,7 @@ pub(super) struct ReportArgs {
 }
 
 impl ReportArgs {
-    fn report(&self, compare: impl FnOnce(Journal, &mut Listing) -> Result<Summary>) -> Result<Exit> {
+    fn report(&self, compare: impl FnOnce(Journal, &mut Listing) -> Result<DiffSummary>) -> Result<Exit> {
         let journal = Journal::read(&self.common.state)?;
         let mut listing = Listing::new(self.common.json, self.limit, self.html.clone())?;
         let summary = compare(journal, &mut listing)?;

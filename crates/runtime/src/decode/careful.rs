@@ -9,7 +9,7 @@ use super::cell::{Cell, Fault};
 use super::csv::Cells;
 use super::notation::{DecimalMark, Spaces, ask, asks_for_option};
 use super::respelled::Respelled;
-use super::rows::Rows;
+use super::rows::RowSplitter;
 use super::{Dialect, date, number, split};
 
 pub(super) struct Careful<'a> {
@@ -28,7 +28,7 @@ impl<'a> Careful<'a> {
 
     /// Whether some cell of `column` is an ISO date or has a decimal point, so that another spelling is a stray.
     fn find_plain(&self, column: usize) -> bool {
-        let (notation, mut rows) = (&self.dialect.notation, Rows::new(self.chunk, self.dialect.delimiter));
+        let (notation, mut rows) = (&self.dialect.notation, RowSplitter::new(self.chunk, self.dialect.delimiter));
         while let Some(row) = rows.next() {
             let Some(text) = str::from_utf8(&self.chunk[row.span]).ok().filter(|_| column < row.cell_ends.len()) else {
                 continue;

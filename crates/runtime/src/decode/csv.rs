@@ -8,12 +8,12 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 use super::careful::Careful;
 use super::cell::{Cell, Fault};
 use super::header::{fields_of, match_columns};
-use super::rows::{self, Rows};
+use super::rows::{RowSplitter, SplitRow};
 use super::{Dialect, Utf8, decimal, split};
 
 pub(crate) struct Reader<'a, T> {
     text: Utf8<'a>,
-    rows: Rows<'a>,
+    rows: RowSplitter<'a>,
     /// Each field that has a column, in the struct's order, with the column's index.
     fields: Vec<(&'a str, usize)>,
     /// Whether every name has one, so that they can be read in order without comparing names.
@@ -34,7 +34,7 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
             [] => columns.iter().map(String::as_str).zip(0..).collect(),
             _ => match_columns(declared, columns),
         };
-        let (complete, rows) = (fields.len() == declared.len(), Rows::new(text.bytes, dialect.delimiter));
+        let (complete, rows) = (fields.len() == declared.len(), RowSplitter::new(text.bytes, dialect.delimiter));
         let careful = Careful::new(dialect, text.bytes, !declared.is_empty());
         let is_plain = !dialect.notation.concerns_cells();
         Reader { text, rows, fields, complete, width, is_plain, careful, event: PhantomData }
@@ -42,7 +42,7 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
 
     #[inline(always)]
     pub(super) fn read(&mut self, events: &mut Vec<T>) -> Option<Result<(), String>> {
-        let rows::Row { span, cell_ends, broken } = self.rows.next()?;
+        let SplitRow { span, cell_ends, broken } = self.rows.next()?;
         let text = match self.text.record(span.clone()) {
             Ok(_) if broken => return Some(Err("a quote opens a cell and does not close it".to_owned())),
             Ok(text) => text,
@@ -55,7 +55,7 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
         if cells < width || (width..cells).any(|extra| !split::trimmed_cell(text, cell_ends, extra).trim().is_empty()) {
             return Some(Err(format!("it has {cells} cells, but the header has {width}")));
         }
-        let row = || Row { text, cell_ends, fields: &self.fields, complete: self.complete, cells: Plain };
+        let row = || RowFields { text, cell_ends, fields: &self.fields, complete: self.complete, cells: Plain };
         events.reserve(1);
         if self.is_plain {
             let mut row = row();
@@ -72,15 +72,15 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
 
 #[inline(never)]
 fn read_carefully<T: DeserializeOwned>(
-    Row { text, cell_ends, fields, complete, .. }: Row<'_, Plain>,
+    RowFields { text, cell_ends, fields, complete, .. }: RowFields<'_, Plain>,
     cells: &Careful<'_>,
     events: &mut Vec<T>,
 ) -> Result<(), String> {
-    let mut row = Row { text, cell_ends, fields, complete, cells };
+    let mut row = RowFields { text, cell_ends, fields, complete, cells };
     let event = match T::deserialize(&mut row) {
         Ok(event) if row.fields.is_empty() => Ok(event),
         // Columns are left over if a field has one under its name and another under its alias. By name, that shows.
-        _ => T::deserialize(&mut Row { fields, complete: false, ..row }),
+        _ => T::deserialize(&mut RowFields { fields, complete: false, ..row }),
     };
     event.map(|event| events.push(event)).map_err(|fault| fault.to_string())
 }
@@ -105,7 +105,7 @@ impl Cells for Plain {
 }
 
 #[derive(Clone, Copy)]
-struct Row<'r, C> {
+struct RowFields<'r, C> {
     text: &'r str,
     cell_ends: &'r [usize],
     /// The fields that are yet to be read.
@@ -114,7 +114,7 @@ struct Row<'r, C> {
     cells: C,
 }
 
-impl<'r, C: Cells> Row<'r, C> {
+impl<'r, C: Cells> RowFields<'r, C> {
     #[inline(always)]
     fn read<S: DeserializeSeed<'r>>(&mut self, seed: S) -> Result<S::Value, Fault> {
         let (field, column) = *self.fields.split_off_first().expect("serde asks for a value only after its key");
@@ -123,7 +123,7 @@ impl<'r, C: Cells> Row<'r, C> {
     }
 }
 
-impl<'r, C: Cells> de::Deserializer<'r> for &mut Row<'r, C> {
+impl<'r, C: Cells> de::Deserializer<'r> for &mut RowFields<'r, C> {
     type Error = Fault;
 
     fn deserialize_any<V: Visitor<'r>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -142,7 +142,7 @@ impl<'r, C: Cells> de::Deserializer<'r> for &mut Row<'r, C> {
     }
 }
 
-impl<'r, C: Cells> de::SeqAccess<'r> for &mut Row<'r, C> {
+impl<'r, C: Cells> de::SeqAccess<'r> for &mut RowFields<'r, C> {
     type Error = Fault;
 
     #[inline(always)]
@@ -156,7 +156,7 @@ impl<'r, C: Cells> de::SeqAccess<'r> for &mut Row<'r, C> {
     }
 }
 
-impl<'r, C: Cells> de::MapAccess<'r> for Row<'r, C> {
+impl<'r, C: Cells> de::MapAccess<'r> for RowFields<'r, C> {
     type Error = Fault;
 
     fn next_key_seed<S: DeserializeSeed<'r>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {

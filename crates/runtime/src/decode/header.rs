@@ -6,7 +6,7 @@ use samewise_core::contract::Contract;
 use serde::de::DeserializeOwned;
 
 use super::notation::{Notation, Spaces};
-use super::rows::Rows;
+use super::rows::RowSplitter;
 use super::{Dialect, Format, split};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -68,13 +68,13 @@ pub(crate) fn match_columns<'f>(fields: &[&'f str], columns: &[String]) -> Vec<(
 }
 
 /// A file's format, and where its records start.
-pub(crate) struct Layout {
+pub(crate) struct Detected {
     pub(crate) format: Format,
     pub(crate) records_start: usize,
 }
 
 /// Reads the `start` of a file. Gives `None` if that is blank.
-pub(crate) fn detect(start: &[u8], shape: &Shape, notation: &Notation) -> Result<Option<Layout>> {
+pub(crate) fn detect(start: &[u8], shape: &Shape, notation: &Notation) -> Result<Option<Detected>> {
     check_is_text(start)?;
     let text = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(start);
     let skipped = start.len() - text.len();
@@ -95,7 +95,7 @@ pub(crate) fn detect(start: &[u8], shape: &Shape, notation: &Notation) -> Result
     if is_json(text) || (!names_fields && !opens_array && text.lines().take(MOST_ROWS_ABOVE).any(is_json)) {
         let format =
             if notation.concerns_cells() { Format::JsonLinesWith(notation.clone()) } else { Format::JsonLines };
-        return Ok(Some(Layout { format, records_start: skipped }));
+        return Ok(Some(Detected { format, records_start: skipped }));
     }
     // A title or a column's name may be in brackets too.
     let is_array = opens_array || (after_bracket.is_some() && !names_fields);
@@ -103,7 +103,7 @@ pub(crate) fn detect(start: &[u8], shape: &Shape, notation: &Notation) -> Result
     let Some(Header { mut dialect, end, .. }) = header else { return Ok(None) };
     check_columns(&dialect.columns, shape)?;
     dialect.notation = Notation { spaces: notation.spaces.or(dialect.notation.spaces), ..notation.clone() };
-    Ok(Some(Layout { format: Format::Csv(dialect), records_start: skipped + end }))
+    Ok(Some(Detected { format: Format::Csv(dialect), records_start: skipped + end }))
 }
 
 fn check_is_text(start: &[u8]) -> Result<()> {
@@ -133,7 +133,7 @@ struct Header {
 
 /// The first of the top rows that names the most fields.
 fn best_header(text: &[u8], delimiter: u8, shape: &Shape) -> Option<Header> {
-    let mut rows = Rows::new(text, delimiter);
+    let mut rows = RowSplitter::new(text, delimiter);
     let headers = std::iter::from_fn(|| {
         let row = rows.next()?;
         let (line, starts) = (&text[row.span], [0].into_iter().chain(row.cell_ends.iter().map(|end| end + 1)));

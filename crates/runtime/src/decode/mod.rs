@@ -83,7 +83,7 @@ impl Format {
     pub(crate) fn records(&self, bytes: &[u8]) -> Vec<Range<usize>> {
         match self {
             Format::Csv(dialect) => {
-                let mut rows = rows::Rows::new(bytes, dialect.delimiter);
+                let mut rows = rows::RowSplitter::new(bytes, dialect.delimiter);
                 std::iter::from_fn(|| rows.next().map(|row| row.span)).collect()
             }
             Format::JsonLines | Format::JsonLinesWith(_) => json::Lines::new(bytes).collect(),
@@ -100,18 +100,20 @@ impl Format {
 }
 
 /// Reads a chunk's records, in the order of [`Format::records`].
-pub(crate) enum Reader<'a, T> {
+pub(crate) enum RecordReader<'a, T> {
     Csv(csv::Reader<'a, T>),
     JsonLines(json::Reader<'a>),
 }
 
-impl<'a, T: DeserializeOwned> Reader<'a, T> {
+impl<'a, T: DeserializeOwned> RecordReader<'a, T> {
     pub(crate) fn new(format: &'a Format, bytes: &'a [u8]) -> Self {
         match format {
-            Format::Csv(dialect) => Reader::Csv(csv::Reader::new(dialect, Utf8::new(bytes))),
-            Format::JsonLines => Reader::JsonLines(json::Reader::new(Utf8::new(bytes), None)),
-            Format::JsonLinesWith(options) => Reader::JsonLines(json::Reader::new(Utf8::new(bytes), Some(options))),
-            Format::Gathered(gathered) => Reader::new(&gathered.format, bytes),
+            Format::Csv(dialect) => RecordReader::Csv(csv::Reader::new(dialect, Utf8::new(bytes))),
+            Format::JsonLines => RecordReader::JsonLines(json::Reader::new(Utf8::new(bytes), None)),
+            Format::JsonLinesWith(options) => {
+                RecordReader::JsonLines(json::Reader::new(Utf8::new(bytes), Some(options)))
+            }
+            Format::Gathered(gathered) => RecordReader::new(&gathered.format, bytes),
         }
     }
 
@@ -119,8 +121,8 @@ impl<'a, T: DeserializeOwned> Reader<'a, T> {
     #[inline(always)]
     pub(crate) fn read(&mut self, events: &mut Vec<T>) -> Option<Result<(), String>> {
         match self {
-            Reader::Csv(reader) => reader.read(events),
-            Reader::JsonLines(reader) => reader.read(events),
+            RecordReader::Csv(reader) => reader.read(events),
+            RecordReader::JsonLines(reader) => reader.read(events),
         }
     }
 }

@@ -10,7 +10,7 @@ const BLOCK: usize = 64;
 /// How many cell ends are written at once. Writing too many costs less than a wrong guess at how many there are.
 const AT_ONCE: usize = 8;
 
-pub(super) struct Row<'r> {
+pub(super) struct SplitRow<'r> {
     /// Without the line's end.
     pub(super) span: Range<usize>,
     /// Where each cell ends, counted from the row's start.
@@ -20,7 +20,7 @@ pub(super) struct Row<'r> {
 }
 
 /// The rows of a chunk, other than blank ones.
-pub(super) struct Rows<'a> {
+pub(super) struct RowSplitter<'a> {
     bytes: &'a [u8],
     delimiter: u8,
     /// Where the next row starts.
@@ -29,9 +29,9 @@ pub(super) struct Rows<'a> {
     cell_ends: Vec<usize>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> RowSplitter<'a> {
     pub(super) fn new(bytes: &'a [u8], delimiter: u8) -> Self {
-        Rows { bytes, delimiter, start: 0, cell_ends: vec![] }
+        RowSplitter { bytes, delimiter, start: 0, cell_ends: vec![] }
     }
 
     /// Where the next row starts.
@@ -40,7 +40,7 @@ impl<'a> Rows<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn next(&mut self) -> Option<Row<'_>> {
+    pub(super) fn next(&mut self) -> Option<SplitRow<'_>> {
         let (bytes, delimiter) = (self.bytes, self.delimiter);
         while self.start < bytes.len() {
             let start = self.start;
@@ -50,7 +50,11 @@ impl<'a> Rows<'a> {
             let ([row @ .., b'\r', b'\r'] | [row @ .., b'\r'] | row) = &bytes[start..line_end];
             self.cell_ends[delimiters] = row.len();
             if !row.iter().all(|byte| *byte == delimiter || byte.is_ascii_whitespace() || *byte == b'"') || broken {
-                return Some(Row { span: start..start + row.len(), cell_ends: &self.cell_ends[..=delimiters], broken });
+                return Some(SplitRow {
+                    span: start..start + row.len(),
+                    cell_ends: &self.cell_ends[..=delimiters],
+                    broken,
+                });
             }
         }
         None

@@ -7,14 +7,14 @@ use std::ops::Range;
 use samewise_core::contract::{Contract, Payload};
 use serde::de::{self, Deserialize, DeserializeOwned, IgnoredAny};
 
-use super::{Format, Reader};
+use super::{Format, RecordReader};
 
-/// A [`Reader`] that upcasts. For a type without a version field it compiles to the plain one.
+/// A [`RecordReader`] that upcasts. For a type without a version field it compiles to the plain one.
 pub(crate) struct Upcasting<'a, T> {
-    plain: Reader<'a, T>,
+    plain: RecordReader<'a, T>,
     format: &'a Format,
     bytes: &'a [u8],
-    versions: Option<(Reader<'a, Version<T>>, Spans)>,
+    versions: Option<(RecordReader<'a, Version<T>>, Spans)>,
 }
 
 /// Where the records that are left lie.
@@ -22,8 +22,8 @@ type Spans = std::vec::IntoIter<Range<usize>>;
 
 impl<'a, T: Contract> Upcasting<'a, T> {
     pub(crate) fn new(format: &'a Format, bytes: &'a [u8]) -> Self {
-        let versions = T::VERSION_FIELD.map(|_| (Reader::new(format, bytes), format.records(bytes).into_iter()));
-        Upcasting { plain: Reader::new(format, bytes), format, bytes, versions }
+        let versions = T::VERSION_FIELD.map(|_| (RecordReader::new(format, bytes), format.records(bytes).into_iter()));
+        Upcasting { plain: RecordReader::new(format, bytes), format, bytes, versions }
     }
 
     /// Adds the next record's event to `events`, or tells why it is none.
@@ -40,26 +40,26 @@ impl<'a, T: Contract> Upcasting<'a, T> {
             _ if version == 0 || version > present => {
                 Err(format!("its version {version} is unknown: this build reads versions up to {present}"))
             }
-            _ => T::upcast(version, &Record { format: self.format, bytes: &self.bytes[span] })
+            _ => T::upcast(version, &OldRecord { format: self.format, bytes: &self.bytes[span] })
                 .map_err(|reason| format!("as version {version}: {reason}")),
         });
         Some(event.map(|event| events.push(event)))
     }
 }
 
-fn next<T: DeserializeOwned>(reader: &mut Reader<'_, T>) -> Option<Result<T, String>> {
+fn next<T: DeserializeOwned>(reader: &mut RecordReader<'_, T>) -> Option<Result<T, String>> {
     let mut one = Vec::with_capacity(1);
     Some(reader.read(&mut one)?.map(|()| one.pop().expect("an event was added")))
 }
 
-struct Record<'a> {
+struct OldRecord<'a> {
     format: &'a Format,
     bytes: &'a [u8],
 }
 
-impl Payload for Record<'_> {
+impl Payload for OldRecord<'_> {
     fn read<Old: DeserializeOwned>(&self) -> Result<Old, String> {
-        next(&mut Reader::new(self.format, self.bytes)).unwrap_or_else(|| Err("it is empty".to_owned()))
+        next(&mut RecordReader::new(self.format, self.bytes)).unwrap_or_else(|| Err("it is empty".to_owned()))
     }
 }
 

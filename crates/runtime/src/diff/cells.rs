@@ -25,7 +25,7 @@ pub(super) enum Likeness {
 
 /// One field of two rows.
 #[derive(Serialize)]
-pub(super) struct Cell<'a> {
+pub(super) struct FieldPair<'a> {
     /// Its name, or its path in nested objects.
     pub(super) field: Cow<'a, str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,7 +38,7 @@ pub(super) struct Cell<'a> {
 
 impl Likeness {
     /// Every field of either row, in the order of the row after.
-    pub(super) fn cells<'a>(&self, before: Option<&'a str>, after: Option<&'a str>) -> Result<Vec<Cell<'a>>> {
+    pub(super) fn cells<'a>(&self, before: Option<&'a str>, after: Option<&'a str>) -> Result<Vec<FieldPair<'a>>> {
         let mut cells = side_by_side(before, after, 0)?;
         for cell in &mut cells {
             cell.differs = cell.before.map(RawValue::get) != cell.after.map(RawValue::get)
@@ -60,16 +60,16 @@ pub(super) fn covers(fields: &BTreeSet<String>, field: &str) -> bool {
     fields.contains(field) || fields.range(inside()).next().is_some()
 }
 
-fn side_by_side<'a>(before: Option<&'a str>, after: Option<&'a str>, depth: usize) -> Result<Vec<Cell<'a>>> {
+fn side_by_side<'a>(before: Option<&'a str>, after: Option<&'a str>, depth: usize) -> Result<Vec<FieldPair<'a>>> {
     let Fields(fields) = after.map(Fields::of).transpose()?.unwrap_or_default();
-    let cell = |(field, value)| Cell { field, before: None, after: Some(value), differs: false };
+    let cell = |(field, value)| FieldPair { field, before: None, after: Some(value), differs: false };
     let mut pairs: Vec<_> = fields.into_iter().map(cell).collect();
     if let Some(before) = before
         && after.and_then(|after| read_in_step(before, after, &mut pairs)).is_none()
     {
         read_by_name(before, &mut pairs)?;
     }
-    let is_nested = |cell: &Cell<'_>| {
+    let is_nested = |cell: &FieldPair<'_>| {
         depth < MOST_DEPTH && cell.before.iter().chain(&cell.after).all(|value| value.get().starts_with("{\""))
     };
     if !pairs.iter().any(is_nested) {
@@ -79,7 +79,8 @@ fn side_by_side<'a>(before: Option<&'a str>, after: Option<&'a str>, depth: usiz
     for outer in pairs {
         if is_nested(&outer) {
             let inner = side_by_side(outer.before.map(RawValue::get), outer.after.map(RawValue::get), depth + 1)?;
-            let path = |cell: Cell<'a>| Cell { field: format!("{}.{}", outer.field, cell.field).into(), ..cell };
+            let path =
+                |cell: FieldPair<'a>| FieldPair { field: format!("{}.{}", outer.field, cell.field).into(), ..cell };
             cells.extend(inner.into_iter().map(path));
         } else {
             cells.push(outer);
@@ -89,7 +90,7 @@ fn side_by_side<'a>(before: Option<&'a str>, after: Option<&'a str>, depth: usiz
 }
 
 /// Fills in the values before, if both rows are written the same but for some values. Only those need be parsed.
-fn read_in_step<'a>(mut before: &'a str, after: &'a str, cells: &mut [Cell<'a>]) -> Option<()> {
+fn read_in_step<'a>(mut before: &'a str, after: &'a str, cells: &mut [FieldPair<'a>]) -> Option<()> {
     let mut end = 0;
     for cell in cells {
         let new = cell.after?;
@@ -107,13 +108,13 @@ fn read_in_step<'a>(mut before: &'a str, after: &'a str, cells: &mut [Cell<'a>])
     (before == &after[end..]).then_some(())
 }
 
-fn read_by_name<'a>(before: &'a str, cells: &mut Vec<Cell<'a>>) -> Result<()> {
+fn read_by_name<'a>(before: &'a str, cells: &mut Vec<FieldPair<'a>>) -> Result<()> {
     cells.iter_mut().for_each(|cell| cell.before = None);
     for (index, (field, value)) in Fields::of(before)?.0.into_iter().enumerate() {
         let in_place = cells.get(index).filter(|cell| cell.field == field).map(|_| index);
         match in_place.or_else(|| cells.iter().position(|cell| cell.field == field)) {
             Some(at) => cells[at].before = Some(value),
-            None => cells.push(Cell { field, before: Some(value), after: None, differs: false }),
+            None => cells.push(FieldPair { field, before: Some(value), after: None, differs: false }),
         }
     }
     Ok(())

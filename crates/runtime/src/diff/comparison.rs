@@ -7,14 +7,14 @@ use samewise_core::id::Namespace;
 use serde::Serialize;
 
 use super::Listing;
-use super::cells::{Cell, Likeness};
-use super::matcher::{Matcher, Row, Side};
+use super::cells::{FieldPair, Likeness};
+use super::matcher::{KeyedRow, Matcher, Side};
 use super::tally::Tally;
 use crate::row;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
+pub(super) enum ChangeKind {
     Added,
     Removed,
     Changed,
@@ -22,7 +22,7 @@ pub(super) enum Kind {
 
 /// A row that differs.
 pub(super) struct Change<'a> {
-    pub(super) kind: Kind,
+    pub(super) kind: ChangeKind,
     pub(super) output: &'a str,
     /// Its position in the output: after if it is there, else before.
     pub(super) number: u64,
@@ -30,7 +30,7 @@ pub(super) struct Change<'a> {
     pub(super) after: Option<&'a str>,
     pub(super) branches: [Option<Cow<'a, str>>; 2],
     /// All the fields of a changed row.
-    pub(super) cells: Vec<Cell<'a>>,
+    pub(super) cells: Vec<FieldPair<'a>>,
 }
 
 impl Change<'_> {
@@ -46,11 +46,11 @@ pub(super) struct Comparison<'a> {
 }
 
 struct Judge<'a> {
-    outputs: Vec<Output>,
+    outputs: Vec<ComparedOutput>,
     listing: &'a mut Listing,
 }
 
-struct Output {
+struct ComparedOutput {
     likeness: Likeness,
     keys: Namespace,
     tally: Tally,
@@ -66,16 +66,21 @@ impl<'a> Comparison<'a> {
     /// Adds an output, and returns its index.
     pub(super) fn output(&mut self, name: &str, likeness: Likeness) -> usize {
         let outputs = &mut self.judge.outputs;
-        outputs.push(Output { likeness, keys: Namespace::new(name), tally: Tally::new(name), offered: [0; 2] });
+        outputs.push(ComparedOutput { likeness, keys: Namespace::new(name), tally: Tally::new(name), offered: [0; 2] });
         outputs.len() - 1
     }
 
     /// Takes the next row of one side, which `key` identifies.
     pub(super) fn offer(&mut self, output: usize, side: Side, key: &str, text: &str) -> Result<()> {
-        let Output { keys, offered, .. } = &mut self.judge.outputs[output];
+        let ComparedOutput { keys, offered, .. } = &mut self.judge.outputs[output];
         offered[side as usize] += 1;
-        let row =
-            Row { key: keys.id(key.as_bytes()).0, side, output, number: offered[side as usize], text: text.into() };
+        let row = KeyedRow {
+            key: keys.id(key.as_bytes()).0,
+            side,
+            output,
+            number: offered[side as usize],
+            text: text.into(),
+        };
         self.matcher.offer(row, &mut |before, after| self.judge.paired(before, after))
     }
 
@@ -112,28 +117,30 @@ impl<'a> Comparison<'a> {
 }
 
 impl Judge<'_> {
-    fn paired(&mut self, before: Option<&Row<'_>>, after: Option<&Row<'_>>) -> Result<()> {
-        let Row { output, number, .. } = *after.or(before).expect("a pair has a row");
+    fn paired(&mut self, before: Option<&KeyedRow<'_>>, after: Option<&KeyedRow<'_>>) -> Result<()> {
+        let KeyedRow { output, number, .. } = *after.or(before).expect("a pair has a row");
         self.compare(output, number, before.map(|row| &*row.text), after.map(|row| &*row.text))
     }
 
     fn compare(&mut self, output: usize, number: u64, before: Option<&str>, after: Option<&str>) -> Result<()> {
-        let Output { likeness, tally, .. } = &mut self.outputs[output];
+        let ComparedOutput { likeness, tally, .. } = &mut self.outputs[output];
         let branches = [before, after].map(|row| row.and_then(row::branch_of));
         let (was, is) = (branches[0].as_deref(), branches[1].as_deref());
         before.inspect(|_| tally.count(was, |counts| counts.before += 1));
         after.inspect(|_| tally.count(is, |counts| counts.after += 1));
         let (kind, cells) = match (before, after) {
             _ if before == after => return Ok(()),
-            (None, _) => (Kind::Added, vec![]),
-            (_, None) => (Kind::Removed, vec![]),
-            _ => (Kind::Changed, likeness.cells(before, after)?),
+            (None, _) => (ChangeKind::Added, vec![]),
+            (_, None) => (ChangeKind::Removed, vec![]),
+            _ => (ChangeKind::Changed, likeness.cells(before, after)?),
         };
         match kind {
-            Kind::Added => tally.count(is, |counts| counts.added += 1),
-            Kind::Removed => tally.count(was, |counts| counts.removed += 1),
-            Kind::Changed if cells.iter().any(|cell| cell.differs) => tally.count(is, |counts| counts.changed += 1),
-            Kind::Changed => return Ok(()),
+            ChangeKind::Added => tally.count(is, |counts| counts.added += 1),
+            ChangeKind::Removed => tally.count(was, |counts| counts.removed += 1),
+            ChangeKind::Changed if cells.iter().any(|cell| cell.differs) => {
+                tally.count(is, |counts| counts.changed += 1)
+            }
+            ChangeKind::Changed => return Ok(()),
         }
         self.listing.add(&Change { kind, output: &tally.output, number, before, after, branches, cells })
     }

@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 use serde_json::to_writer as json;
 
-use super::comparison::{Change, Kind};
+use super::comparison::{Change, ChangeKind};
 use super::page::Page;
 use super::tally::{Counts, Tally};
 use crate::row::{self, Inert};
@@ -19,7 +19,7 @@ const NAMING_FIELDS: usize = 2;
 
 /// What was compared, and what came of it.
 #[derive(Serialize)]
-pub(crate) struct Summary {
+pub(crate) struct DiffSummary {
     /// The two sides, in words.
     pub(super) before: String,
     pub(super) after: String,
@@ -52,7 +52,7 @@ impl Listing {
         self.print(|out| write(out, change))
     }
 
-    pub(crate) fn finish(mut self, summary: &Summary) -> Result<()> {
+    pub(crate) fn finish(mut self, summary: &DiffSummary) -> Result<()> {
         self.page.take().map(|page| page.write(summary)).transpose()?;
         let text = match self.json {
             true => format!("{{\"summary\":{}}}\n", serde_json::to_string(summary)?),
@@ -77,9 +77,9 @@ fn write_text(out: &mut BufWriter<Stdout>, change: &Change<'_>) -> io::Result<()
         if Inert(theirs).is_plain() { out.write_all(theirs.as_bytes()) } else { write!(out, "{}", Inert(theirs)) }
     };
     let (sign, known_by) = match change.kind {
-        Kind::Added => ("+ ", change.row()),
-        Kind::Removed => ("- ", change.row()),
-        Kind::Changed => ("~ ", row::id_of(change.row())),
+        ChangeKind::Added => ("+ ", change.row()),
+        ChangeKind::Removed => ("- ", change.row()),
+        ChangeKind::Changed => ("~ ", row::id_of(change.row())),
     };
     put(sign, change.output)?;
     put(" ", known_by)?;
@@ -88,7 +88,7 @@ fn write_text(out: &mut BufWriter<Stdout>, change: &Change<'_>) -> io::Result<()
         put(" ", field)?;
         put("=", value.get())?;
     }
-    if let (Kind::Changed, [was, Some(is)]) = (change.kind, &change.branches)
+    if let (ChangeKind::Changed, [was, Some(is)]) = (change.kind, &change.branches)
         && was.as_ref().is_none_or(|was| was == is)
     {
         put(" (", is)?;
@@ -107,7 +107,7 @@ fn write_text(out: &mut BufWriter<Stdout>, change: &Change<'_>) -> io::Result<()
 fn write_json(out: &mut BufWriter<Stdout>, change: &Change<'_>) -> io::Result<()> {
     #[derive(Serialize)]
     struct Head<'a, Cells> {
-        change: Kind,
+        change: ChangeKind,
         output: &'a str,
         branch_before: Option<&'a str>,
         branch_after: Option<&'a str>,
@@ -126,13 +126,13 @@ fn write_json(out: &mut BufWriter<Stdout>, change: &Change<'_>) -> io::Result<()
     writeln!(out, ",\"before\":{},\"after\":{}}}", before.unwrap_or("null"), after.unwrap_or("null"))
 }
 
-impl Summary {
-    pub(super) fn new(before: String, after: String, outputs: Vec<Tally>, notes: Vec<String>) -> Summary {
-        Summary { before, after, same: outputs.iter().all(|tally| tally.all.differences() == 0), outputs, notes }
+impl DiffSummary {
+    pub(super) fn new(before: String, after: String, outputs: Vec<Tally>, notes: Vec<String>) -> DiffSummary {
+        DiffSummary { before, after, same: outputs.iter().all(|tally| tally.all.differences() == 0), outputs, notes }
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for DiffSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lines = vec![];
         for Tally { output, all, branches } in

@@ -26,7 +26,7 @@ pub(super) enum Side {
     After,
 }
 
-pub(super) struct Row<'a> {
+pub(super) struct KeyedRow<'a> {
     /// A hash of its output and its identity.
     pub(super) key: [u64; 2],
     pub(super) side: Side,
@@ -37,11 +37,11 @@ pub(super) struct Row<'a> {
 }
 
 /// Takes the row before and the row after. At least one is there.
-pub(super) type Paired<'a> = dyn FnMut(Option<&Row<'_>>, Option<&Row<'_>>) -> Result<()> + 'a;
+pub(super) type Paired<'a> = dyn FnMut(Option<&KeyedRow<'_>>, Option<&KeyedRow<'_>>) -> Result<()> + 'a;
 
 pub(super) struct Matcher {
     /// Rows that share a key are all of one side, and are paired in turn.
-    waiting: BTreeMap<([u64; 2], u64), Row<'static>>,
+    waiting: BTreeMap<([u64; 2], u64), KeyedRow<'static>>,
     bytes: usize,
     most_bytes: usize,
     /// Each with how many rows it has.
@@ -58,7 +58,7 @@ impl Matcher {
         Matcher { waiting: BTreeMap::new(), bytes: 0, most_bytes, files: vec![], deals }
     }
 
-    pub(super) fn offer(&mut self, row: Row<'_>, paired: &mut Paired<'_>) -> Result<()> {
+    pub(super) fn offer(&mut self, row: KeyedRow<'_>, paired: &mut Paired<'_>) -> Result<()> {
         if !self.files.is_empty() {
             return self.deal(&row);
         }
@@ -70,7 +70,7 @@ impl Matcher {
             return paired(Some(&before), Some(&after));
         }
         self.bytes += row.text.len() + ROW_BYTES;
-        self.waiting.insert((row.key, row.number), Row { text: row.text.into_owned().into(), ..row });
+        self.waiting.insert((row.key, row.number), KeyedRow { text: row.text.into_owned().into(), ..row });
         if self.bytes > self.most_bytes && self.waiting.len() > 1 { self.spill() } else { Ok(()) }
     }
 
@@ -85,7 +85,7 @@ impl Matcher {
         std::mem::take(&mut self.waiting).values().try_for_each(|row| self.deal(row))
     }
 
-    fn deal(&mut self, row: &Row<'_>) -> Result<()> {
+    fn deal(&mut self, row: &KeyedRow<'_>) -> Result<()> {
         let (file, rows) = &mut self.files[(row.key[1] >> (FILE_BITS * self.deals)) as usize % (1 << FILE_BITS)];
         *rows += 1;
         let head = [row.key[0], row.key[1], row.side as u64, row.output as u64, row.number, row.text.len() as u64];
@@ -97,7 +97,7 @@ impl Matcher {
         for _ in 0..rows {
             text.clear();
             let (row, _) = read(&mut file, &mut text)?;
-            self.offer(Row { text: str::from_utf8(&text)?.into(), ..row }, paired)?;
+            self.offer(KeyedRow { text: str::from_utf8(&text)?.into(), ..row }, paired)?;
         }
         self.finish(paired)
     }
@@ -125,7 +125,7 @@ impl Matcher {
 }
 
 /// Reads a row that was dealt. Its text is added to `texts`, at the range that is returned.
-fn read(file: &mut impl Read, texts: &mut Vec<u8>) -> Result<(Row<'static>, Range<usize>)> {
+fn read(file: &mut impl Read, texts: &mut Vec<u8>) -> Result<(KeyedRow<'static>, Range<usize>)> {
     let mut head = [0u64; 6];
     file.read_exact(bytemuck::bytes_of_mut(&mut head))?;
     let [high, low, side, output, number, length] = head;
@@ -133,13 +133,13 @@ fn read(file: &mut impl Read, texts: &mut Vec<u8>) -> Result<(Row<'static>, Rang
     texts.resize(span.end, 0);
     file.read_exact(&mut texts[span.clone()])?;
     let side = if side == Side::Before as u64 { Side::Before } else { Side::After };
-    Ok((Row { key: [high, low], side, output: output as usize, number, text: "".into() }, span))
+    Ok((KeyedRow { key: [high, low], side, output: output as usize, number, text: "".into() }, span))
 }
 
 /// The rows of one file.
 enum Dealt {
     /// Where they all fit in memory, sorting them is quicker than letting each wait.
-    Sorted(Vec<(Row<'static>, Range<usize>)>, String),
+    Sorted(Vec<(KeyedRow<'static>, Range<usize>)>, String),
     TooLarge(BufReader<File>, usize),
 }
 
@@ -156,8 +156,8 @@ fn open(file: BufWriter<File>, count: usize, most_bytes: usize) -> Result<Dealt>
     Ok(Dealt::Sorted(rows, String::from_utf8(texts)?))
 }
 
-fn pair_sorted(rows: Vec<(Row<'static>, Range<usize>)>, texts: &str, paired: &mut Paired<'_>) -> Result<()> {
-    let rows: Vec<_> = rows.into_iter().map(|(row, span)| Row { text: texts[span].into(), ..row }).collect();
+fn pair_sorted(rows: Vec<(KeyedRow<'static>, Range<usize>)>, texts: &str, paired: &mut Paired<'_>) -> Result<()> {
+    let rows: Vec<_> = rows.into_iter().map(|(row, span)| KeyedRow { text: texts[span].into(), ..row }).collect();
     for rows in rows.chunk_by(|one, other| one.key == other.key) {
         let (before, after) = rows.split_at(rows.partition_point(|row| row.side == Side::Before));
         (0..before.len().max(after.len())).try_for_each(|turn| paired(before.get(turn), after.get(turn)))?;
@@ -173,13 +173,13 @@ mod tests {
 
     fn pairs(rows: &[(u64, Side)], most_bytes: usize) -> Result<Vec<Pair>> {
         let (mut matcher, mut pairs) = (Matcher::holding(most_bytes, 0), vec![]);
-        let mut paired = |before: Option<&Row<'_>>, after: Option<&Row<'_>>| {
+        let mut paired = |before: Option<&KeyedRow<'_>>, after: Option<&KeyedRow<'_>>| {
             assert!(before.iter().chain(&after).all(|row| row.text == row.number.to_string()));
             pairs.push((before.map(|row| row.number), after.map(|row| row.number)));
             Ok(())
         };
         for (number, (key, side)) in (0..).zip(rows) {
-            let row = Row { key: [0, *key], side: *side, output: 0, number, text: u64::to_string(&number).into() };
+            let row = KeyedRow { key: [0, *key], side: *side, output: 0, number, text: u64::to_string(&number).into() };
             matcher.offer(row, &mut paired)?;
             assert!(matcher.waiting.len() * ROW_BYTES <= most_bytes);
         }

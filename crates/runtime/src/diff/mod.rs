@@ -12,7 +12,7 @@ mod rerun;
 mod substitute;
 mod tally;
 
-pub(crate) use self::listing::{Listing, Summary};
+pub(crate) use self::listing::{DiffSummary, Listing};
 pub(crate) use self::parity::{Parity, Theirs};
 pub(crate) use self::rerun::rerun;
 pub(crate) use self::substitute::Substitutes;

@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use tempfile::NamedTempFile;
 
-use super::Summary;
-use super::cells::{Cell, Likeness};
-use super::comparison::{Change, Kind};
+use super::DiffSummary;
+use super::cells::{FieldPair, Likeness};
+use super::comparison::{Change, ChangeKind};
 
 /// A browser still filters this much at once.
 const MOST_BYTES: usize = 24 << 20;
@@ -25,7 +25,7 @@ pub(super) struct Page {
 
 #[derive(Serialize)]
 struct Listed<'a> {
-    kind: Kind,
+    kind: ChangeKind,
     output: &'a str,
     number: u64,
     /// Each field's name, its values, and whether they differ. A value is its JSON as text, since a browser would
@@ -44,16 +44,16 @@ impl Page {
             return Ok(());
         }
         let Change { kind, output, number, before, after, .. } = *change;
-        let alone = if kind == Kind::Changed { vec![] } else { Likeness::Exact.cells(before, after)? };
-        let cells = change.cells.iter().chain(&alone).map(|Cell { field, before, after, differs }| {
-            (&**field, before.map(RawValue::get), after.map(RawValue::get), *differs && kind == Kind::Changed)
+        let alone = if kind == ChangeKind::Changed { vec![] } else { Likeness::Exact.cells(before, after)? };
+        let cells = change.cells.iter().chain(&alone).map(|FieldPair { field, before, after, differs }| {
+            (&**field, before.map(RawValue::get), after.map(RawValue::get), *differs && kind == ChangeKind::Changed)
         });
         self.changes += if self.changes.is_empty() { "" } else { "," };
         self.changes += &serde_json::to_string(&Listed { kind, output, number, cells: cells.collect() })?;
         Ok(())
     }
 
-    pub(super) fn write(mut self, summary: &Summary) -> Result<()> {
+    pub(super) fn write(mut self, summary: &DiffSummary) -> Result<()> {
         let data = format!("{{\"summary\":{},\"changes\":[{}]}}", serde_json::to_string(summary)?, self.changes);
         // In JSON a `<` can only be in a string. Without any, the data cannot end its element.
         let data = data.replace('<', "\\u003c");

@@ -8,13 +8,13 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::cells::{Likeness, covers, meaning};
 use super::comparison::Comparison;
 use super::matcher::Side;
-use super::{Listing, Summary};
+use super::{DiffSummary, Listing};
 use crate::connect::{Chunk, Connectors, Source, SourceRequest};
 use crate::decode::{self, Format, Shape};
 use crate::journal::{Emitted, Journal};
 use crate::row::Fields;
 
-type Rows<'a> = Box<dyn Iterator<Item = Result<String>> + 'a>;
+type JsonRows<'a> = Box<dyn Iterator<Item = Result<String>> + 'a>;
 
 /// The other system's rows.
 pub(crate) struct Theirs<'a> {
@@ -34,7 +34,7 @@ pub(crate) struct Parity<'a> {
 }
 
 impl Parity<'_> {
-    pub(crate) fn compare(&self, listing: &mut Listing) -> Result<Summary> {
+    pub(crate) fn compare(&self, listing: &mut Listing) -> Result<DiffSummary> {
         let (name, _) = self.theirs.rows()?;
         let (compared, mut notes) = self.choose_fields(&name)?;
         if self.journal.head.outputs.get(self.output).is_some_and(|extent| extent.kept_from > 0) {
@@ -53,10 +53,10 @@ impl Parity<'_> {
             sides.push((side, rows));
         }
         let ours = format!("as emitted in {}, matched by {}", self.journal.dir.display(), self.key.join(" and "));
-        Ok(Summary::new(name, ours, comparison.finish()?, notes))
+        Ok(DiffSummary::new(name, ours, comparison.finish()?, notes))
     }
 
-    fn ours(&self) -> Result<Rows<'_>> {
+    fn ours(&self) -> Result<JsonRows<'_>> {
         let mut emitted = Emitted::after(self.journal, self.output, 0)?;
         let pieces = std::iter::from_fn(move || emitted.next_until(u64::MAX).transpose());
         Ok(flatten(pieces.map(|piece| Ok(piece?.1.lines().map(str::to_owned).collect()))))
@@ -93,7 +93,7 @@ impl Parity<'_> {
 
 impl Theirs<'_> {
     /// The source's name, and its rows as JSON objects with our names for the fields.
-    fn rows(&self) -> Result<(String, Rows<'_>)> {
+    fn rows(&self) -> Result<(String, JsonRows<'_>)> {
         let shape = Shape { fields: &[], schema: serde_json::Value::Null };
         let request = SourceRequest { uri: self.uri, shape, is_reference: false, follow: false };
         let sources = self.connectors.open_finite_source(&request)?;
@@ -103,7 +103,7 @@ impl Theirs<'_> {
     }
 
     fn read(&self, Chunk { bytes, format, origin, .. }: &Chunk) -> Result<Vec<String>> {
-        let mut csv = decode::Reader::<BTreeMap<String, String>>::new(format, bytes);
+        let mut csv = decode::RecordReader::<BTreeMap<String, String>>::new(format, bytes);
         let mut read = |record: &[u8]| match format {
             Format::JsonLines | Format::JsonLinesWith(_) => {
                 let Fields(fields) = Fields::of(str::from_utf8(record)?)?;
@@ -134,14 +134,14 @@ impl Theirs<'_> {
     }
 }
 
-fn flatten<'a>(batches: impl Iterator<Item = Result<Vec<String>>> + 'a) -> Rows<'a> {
+fn flatten<'a>(batches: impl Iterator<Item = Result<Vec<String>>> + 'a) -> JsonRows<'a> {
     Box::new(
         batches.flat_map(|rows| rows.map_or_else(|error| vec![Err(error)], |rows| rows.into_iter().map(Ok).collect())),
     )
 }
 
 /// Every field that any of `rows` has.
-fn fields_in(rows: Rows<'_>) -> Result<BTreeSet<String>> {
+fn fields_in(rows: JsonRows<'_>) -> Result<BTreeSet<String>> {
     let mut fields = BTreeSet::new();
     for row in rows {
         for cell in Likeness::Exact.cells(None, Some(&row?))? {

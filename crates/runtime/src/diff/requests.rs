@@ -8,7 +8,7 @@ use samewise_core::time::Timestamp;
 use super::cells::Likeness;
 use super::comparison::Comparison;
 use super::tally::Counts;
-use super::{Listing, Summary};
+use super::{DiffSummary, Listing};
 use crate::engine::Engine;
 use crate::epoch::{Epoch, Outcome};
 use crate::summary::EffectSummary;
@@ -31,7 +31,7 @@ impl Departures {
         engine: &Engine,
         recorded: &[EffectSummary],
         listing: &mut Listing,
-        summary: &mut Summary,
+        summary: &mut DiffSummary,
     ) -> Result<()> {
         let made = engine.wiring.effects.summaries();
         let names: BTreeSet<_> = recorded.iter().chain(&made).map(|effect| &*effect.name).collect();

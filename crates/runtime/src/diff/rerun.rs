@@ -15,7 +15,7 @@ use super::comparison::Comparison;
 use super::members::{Members, WithMembers};
 use super::requests::Departures;
 use super::tally::Tally;
-use super::{Listing, Substitutes, Summary};
+use super::{DiffSummary, Listing, Substitutes};
 use crate::engine::{self, Engine, Outlet};
 use crate::epoch::{Epoch, Outcome};
 use crate::fingerprint::fingerprint;
@@ -36,7 +36,7 @@ pub(crate) fn rerun(
     substitutes: Substitutes,
     listing: &mut Listing,
     progress: &ProgressBar,
-) -> Result<Summary> {
+) -> Result<DiffSummary> {
     let before = format!("as emitted in {}, last by build {}", journal.dir.display(), journal.head.build);
     let after = format!("recomputed by build {}{}", fingerprint()?, substitutes.in_words());
     let (first, last) =
@@ -67,7 +67,7 @@ pub(crate) fn rerun(
         let tallies = comparer.join().map_err(|_| anyhow!("the comparison panicked"))??;
         driven.map(|()| tallies)
     })?;
-    let mut summary = Summary::new(before, after, tallies, notes);
+    let mut summary = DiffSummary::new(before, after, tallies, notes);
     departures.list(&engine, &recorded, listing, &mut summary)?;
     Ok(summary)
 }

@@ -10,7 +10,7 @@ use samewise_core::time::Timestamp;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::Row;
+use super::EmittedRow;
 use super::goal::Crossing;
 use super::lineage::Lineage;
 use super::trace::Trace;
@@ -187,7 +187,7 @@ impl Grounds {
 }
 
 impl Explanation {
-    pub(super) fn new(journal: &Journal, row: Row, grounds: Grounds) -> Result<Explanation> {
+    pub(super) fn new(journal: &Journal, row: EmittedRow, grounds: Grounds) -> Result<Explanation> {
         Ok(Explanation {
             emitted_at: journal.epoch(row.epoch)?.clock,
             build: journal.build_at(row.epoch)?,

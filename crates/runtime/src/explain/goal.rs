@@ -2,10 +2,10 @@
 
 use samewise_core::id::EventId;
 
-use super::Row;
+use super::EmittedRow;
 
 pub(super) enum Goal<'a> {
-    Row(&'a Row),
+    Row(&'a EmittedRow),
     /// Events that another part of the deployment got from this one, which had sent them by the end of an epoch.
     Sent(u64, Vec<Crossing>),
 }

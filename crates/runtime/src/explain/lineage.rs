@@ -9,7 +9,7 @@ use samewise_core::host::{CausalLink, Cause};
 use samewise_core::id::EventId;
 use samewise_core::order::ROUTE;
 
-use super::Row;
+use super::EmittedRow;
 use super::goal::{Crossing, Goal};
 use super::trace::{Arrival, Trace};
 use crate::engine::Engine;
@@ -93,7 +93,7 @@ impl Lineage {
 }
 
 impl Walk<'_> {
-    fn begin_at_row(&mut self, row: &Row) -> Result<Visit> {
+    fn begin_at_row(&mut self, row: &EmittedRow) -> Result<Visit> {
         let (trace, nodes) = (self.trace, &self.engine.manifest.nodes);
         let output = Topology(&self.engine.manifest).output(&row.output).context("this build has no such output")?;
         let path = self.path(nodes[output].reads.clone());

@@ -8,4 +8,4 @@ mod search;
 mod trace;
 
 pub(crate) use self::passes::explain;
-pub(crate) use self::search::{Query, Row};
+pub(crate) use self::search::{EmittedRow, Query};

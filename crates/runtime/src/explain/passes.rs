@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use samewise_core::id::EventId;
 use samewise_core::time::Timestamp;
 
-use super::Row;
+use super::EmittedRow;
 use super::explanation::{Explanation, Grounds};
 use super::goal::Goal;
 use super::lineage::Lineage;
@@ -22,7 +22,7 @@ use crate::{App, cluster, recovery};
 const NEAR_BYTES: u64 = 16 << 20;
 
 /// Explains `row`. With `all_duplicates`, it looks for them for as long as the row's ids were remembered.
-pub(crate) fn explain(app: &App, journal: &Journal, row: Row, all_duplicates: bool) -> Result<Explanation> {
+pub(crate) fn explain(app: &App, journal: &Journal, row: EmittedRow, all_duplicates: bool) -> Result<Explanation> {
     let mut grounds = account_for(&Goal::Row(&row), app.program, journal, all_duplicates)?;
     while let Some((seat, (epoch, crossings))) =
         grounds.senders.pop_first().and_then(|(index, sent)| Some((app.program.seat?.at(index), sent)))

@@ -7,7 +7,7 @@ use crate::journal::{Emitted, Journal};
 use crate::row::{self, Fields};
 
 /// A row as it was emitted.
-pub(crate) struct Row {
+pub(crate) struct EmittedRow {
     pub(super) output: String,
     pub(super) epoch: u64,
     pub(super) text: String,
@@ -22,7 +22,7 @@ pub(crate) struct Query<'a> {
 
 impl Query<'_> {
     /// The first `most` rows that match, of those whose history has not been pruned.
-    pub(crate) fn find(&self, journal: &Journal, most: usize) -> Result<Vec<Row>> {
+    pub(crate) fn find(&self, journal: &Journal, most: usize) -> Result<Vec<EmittedRow>> {
         // Only a row that has the longest value somewhere is worth parsing.
         let longest = self.conditions.iter().map(|(_, value)| &**value).max_by_key(|value| value.len());
         let plain = longest.unwrap_or_default().split(|letter: char| letter.is_control() || "\"\\".contains(letter));
@@ -34,7 +34,7 @@ impl Query<'_> {
                 let lines = hint.find(text.as_bytes()).into_iter().flat_map(|_| text.lines());
                 for line in lines.filter(|line| hint.find(line.as_bytes()).is_some()) {
                     if self.matches(&Fields::of(line)?) {
-                        rows.push(Row { output: (*output).to_owned(), epoch, text: line.to_owned() });
+                        rows.push(EmittedRow { output: (*output).to_owned(), epoch, text: line.to_owned() });
                     }
                     if rows.len() == most {
                         return Ok(rows);

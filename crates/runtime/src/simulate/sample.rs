@@ -16,7 +16,7 @@ use crate::engine::Input;
 #[derive(Default)]
 pub(crate) struct Sample {
     pub(super) partitions: Vec<Partition>,
-    pub(super) records: Vec<Record>,
+    pub(super) records: Vec<SampledRecord>,
     ids: HashSet<EventId>,
     /// How many records were repeats, or broke their contract.
     pub(super) left_out: usize,
@@ -30,7 +30,7 @@ pub(super) struct Partition {
     pub(super) terms: Terms,
 }
 
-pub(super) struct Record {
+pub(super) struct SampledRecord {
     pub(super) partition: usize,
     pub(super) time: Timestamp,
     pub(super) format: std::rc::Rc<Format>,
@@ -56,7 +56,7 @@ impl Sample {
             for (index, id, time) in events.into_iter().take_while(|(index, ..)| *index < taken) {
                 if self.ids.insert(id) {
                     let bytes = bytes[spans[index].clone()].to_vec();
-                    self.records.push(Record { partition, time, format: format.clone(), bytes });
+                    self.records.push(SampledRecord { partition, time, format: format.clone(), bytes });
                 }
             }
             self.left_out += taken - (self.records.len() - before);

@@ -8,7 +8,7 @@ use samewise_core::time::Timestamp;
 
 use super::finding::{CounterExample, Finding};
 use super::schedule::Schedule;
-use super::trial::{Bench, Disagreement, Run};
+use super::trial::{Bench, Disagreement, TrialResult};
 use super::{Compare, Sample};
 use crate::engine::{Engine, Program};
 use crate::epoch::{EffectsFrom, Start};
@@ -100,7 +100,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// The records that no gate sets aside, and what they give.
-    fn contract_keepers(&self) -> Result<(BTreeSet<usize>, Run)> {
+    fn contract_keepers(&self) -> Result<(BTreeSet<usize>, TrialResult)> {
         let mut records = (0..self.bench.sample.records.len()).collect();
         loop {
             let schedule = Schedule::plain(self.bench.sample, &records);
@@ -114,7 +114,7 @@ impl Search<'_> {
         }
     }
 
-    fn judge(&self, schedule: &Schedule, plain: &Run) -> Tried {
+    fn judge(&self, schedule: &Schedule, plain: &TrialResult) -> Tried {
         match self.bench.run(schedule) {
             Ok(run) if !run.refused.is_empty() => Tried::BreaksContract,
             Ok(run) => run.departure_from(plain, self.compare).map_or(Tried::Agrees, Tried::Disagrees),

@@ -31,7 +31,7 @@ pub enum Compare {
 
 /// What a schedule gave.
 #[derive(Default)]
-pub(super) struct Run {
+pub(super) struct TrialResult {
     outputs: BTreeMap<String, String>,
     /// What operators set aside, and the requests that they made, in words.
     others: BTreeSet<String>,
@@ -63,9 +63,9 @@ impl Bench<'_> {
     /// The epoch in which a schedule's first batch arrives.
     pub(super) const FIRST_BATCH: u64 = 2;
 
-    pub(super) fn run(&self, schedule: &Schedule) -> Result<Run> {
+    pub(super) fn run(&self, schedule: &Schedule) -> Result<TrialResult> {
         let (plan, crashes) = self.plan(schedule);
-        let (mut engine, mut run) = (Engine::new(self.program)?, Run::default());
+        let (mut engine, mut run) = (Engine::new(self.program)?, TrialResult::default());
         for end in crashes {
             let mut rest = Script(plan[engine.seq as usize..end].iter());
             engine::drive(&mut engine, &mut rest, &mut run)?;
@@ -73,7 +73,7 @@ impl Bench<'_> {
             if engine.can_checkpoint() {
                 fresh.restore(&engine.checkpoint()?)?;
             } else {
-                let mut replayed = Run::default();
+                let mut replayed = TrialResult::default();
                 engine::drive(&mut fresh, &mut Script(plan[..end].iter()), &mut replayed)?;
                 ensure!(replayed.digests == run.digests, "the replay after a crash disagrees with what was emitted");
             }
@@ -113,7 +113,7 @@ impl Bench<'_> {
     }
 }
 
-impl Outlet for Run {
+impl Outlet for TrialResult {
     fn take(&mut self, _: &Engine, _: Epoch, outcome: Outcome) -> Result<()> {
         self.digests.push(outcome.digest());
         for piece in outcome.pieces {
@@ -133,7 +133,7 @@ impl Outlet for Run {
     }
 }
 
-impl Run {
+impl TrialResult {
     pub(super) fn count_rows(&self) -> usize {
         self.outputs.values().map(|text| text.lines().count()).sum()
     }
@@ -151,7 +151,11 @@ impl Run {
         rows
     }
 
-    pub(super) fn departure_from(&self, plain: &Run, compare: &BTreeMap<String, Compare>) -> Option<Disagreement> {
+    pub(super) fn departure_from(
+        &self,
+        plain: &TrialResult,
+        compare: &BTreeMap<String, Compare>,
+    ) -> Option<Disagreement> {
         let first = |output: Option<&String>, expected: Vec<String>, found: Vec<String>| {
             let same = expected.iter().zip(&found).take_while(|(expected, found)| expected == found).count();
             let row = |rows: &[String]| rows.get(same).map_or("nothing".to_owned(), String::clone);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::framer::Reading;
+use super::framer::ReadOptions;
 use super::known::{self, Known};
 use super::open_file::{OpenFile, is_settled};
 use super::text::Rewritten;
@@ -24,7 +24,7 @@ const LISTING_SHARE: u32 = 20;
 
 pub(super) struct Following {
     path: PathBuf,
-    reading: Reading,
+    options: ReadOptions,
     /// Oldest first.
     open: VecDeque<OpenFile>,
     /// The next file, until the last open one is finished.
@@ -47,9 +47,9 @@ pub(super) fn is_being_compressed(path: &Path, metadata: &Metadata) -> bool {
 }
 
 impl Following {
-    pub(super) fn new(path: PathBuf, reading: Reading, waiting: VecDeque<PathBuf>) -> Following {
+    pub(super) fn new(path: PathBuf, options: ReadOptions, waiting: VecDeque<PathBuf>) -> Following {
         let (open, stamps) = Default::default();
-        Following { path, reading, open, incoming: None, waiting, stamps, next_listing: Instant::now() }
+        Following { path, options, open, incoming: None, waiting, stamps, next_listing: Instant::now() }
     }
 
     /// Waits for the next records.
@@ -105,7 +105,7 @@ impl Following {
     }
 
     fn begin(&mut self, path: &Path, known: &mut Known) -> Result<()> {
-        let mut file = match OpenFile::open(path, &self.reading) {
+        let mut file = match OpenFile::open(path, &self.options) {
             Ok(file) if !self.is_open(&file.metadata) => file,
             Err(error) if path.exists() => return Err(error),
             // It has been renamed since it was listed, and the next listing finds it.

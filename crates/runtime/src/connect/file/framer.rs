@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::text::Text;
+use super::text::FileText;
 use crate::connect::Chunk;
 use crate::decode::{self, Format, MOST_RECORD_BYTES, Notation, Shape};
 use crate::epoch::Origin;
@@ -42,7 +42,7 @@ impl Consumed {
 
 /// How the files of one source are read.
 #[derive(Clone)]
-pub(super) struct Reading {
+pub(super) struct ReadOptions {
     pub(super) shape: Shape,
     pub(super) notation: Notation,
     /// Reference data is read whole, into one chunk.
@@ -51,8 +51,8 @@ pub(super) struct Reading {
 
 pub(super) struct Framer {
     name: String,
-    reading: Reading,
-    text: Text,
+    options: ReadOptions,
+    text: FileText,
     format: Option<Format>,
     pub(super) consumed: Consumed,
     /// The first `HEAD_BYTES` of the text.
@@ -64,9 +64,9 @@ pub(super) struct Framer {
 }
 
 impl Framer {
-    pub(super) fn new(name: String, text: Text, reading: Reading) -> Framer {
+    pub(super) fn new(name: String, text: FileText, options: ReadOptions) -> Framer {
         let (consumed, head, buffer) = Default::default();
-        Framer { name, reading, text, format: None, consumed, head, buffer, is_dry: false }
+        Framer { name, options, text, format: None, consumed, head, buffer, is_dry: false }
     }
 
     /// Whether all the text that there was at the last look is in chunks.
@@ -102,9 +102,9 @@ impl Framer {
             let lines = memchr::memrchr(b'\n', &self.buffer).map_or(0, |end| end + 1);
             let is_full = self.buffer.len() >= HEADER_BYTES;
             let cut = if self.is_complete(may_grow) || (lines == 0 && is_full) { self.buffer.len() } else { lines };
-            if let Some(layout) = decode::detect(&self.buffer[..cut], &self.reading.shape, &self.reading.notation)? {
-                self.take(layout.records_start);
-                self.format = Some(layout.format);
+            if let Some(detected) = decode::detect(&self.buffer[..cut], &self.options.shape, &self.options.notation)? {
+                self.take(detected.records_start);
+                self.format = Some(detected.format);
             } else if is_full {
                 bail!("its first {} KiB are blank", HEADER_BYTES >> 10);
             } else if self.is_dry && !self.text.is_open_pipe() {
@@ -160,7 +160,7 @@ impl Framer {
     pub(super) fn next(&mut self, may_grow: bool) -> Result<Option<Chunk>> {
         self.read_header(may_grow)?;
         let Some(format) = self.format.clone() else { return Ok(None) };
-        let whole = self.reading.is_reference;
+        let whole = self.options.is_reference;
         let mut size = if whole { MOST_WHOLE_BYTES } else { CHUNK_BYTES };
         let length = loop {
             // Records that came with the header must not wait for a pipe's next write.

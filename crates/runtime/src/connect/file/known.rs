@@ -11,7 +11,7 @@ use crate::epoch::Cursor;
 
 /// A file's cursor. Part of the stored format.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Position {
+pub(super) struct FilePosition {
     /// Where the file was.
     pub(super) path: String,
     pub(super) consumed: Consumed,
@@ -26,7 +26,7 @@ pub(super) struct Position {
 /// The cursor of the last chunk of a sort, which stands for those of all its files. Part of the stored format.
 #[derive(Serialize, Deserialize)]
 pub(super) struct AllSorted {
-    pub(super) files: BTreeMap<String, Position>,
+    pub(super) files: BTreeMap<String, FilePosition>,
 }
 
 pub(super) fn stamp(file: &Metadata, encoding: &str) -> String {
@@ -36,7 +36,7 @@ pub(super) fn stamp(file: &Metadata, encoding: &str) -> String {
 /// Positions by their cursors' keys, indexed so that a folder of many files does not compare each with each.
 #[derive(Default)]
 pub(super) struct Known {
-    positions: BTreeMap<String, Position>,
+    positions: BTreeMap<String, FilePosition>,
     by_head: BTreeMap<usize, BTreeMap<u32, BTreeSet<String>>>,
     paths: BTreeSet<String>,
 }
@@ -45,14 +45,14 @@ impl Known {
     pub(super) fn new(cursors: &[Cursor]) -> Known {
         let mut known = Known::default();
         for Cursor { key, position } in cursors {
-            let own = Position::deserialize(position).map(|position| (key.clone(), position));
+            let own = FilePosition::deserialize(position).map(|position| (key.clone(), position));
             let sorted = AllSorted::deserialize(position).into_iter().flat_map(|sorted| sorted.files);
             own.into_iter().chain(sorted).for_each(|(key, position)| known.add(key, position));
         }
         known
     }
 
-    pub(super) fn add(&mut self, key: String, position: Position) {
+    pub(super) fn add(&mut self, key: String, position: FilePosition) {
         if self.positions.get(&key).is_none_or(|earlier| earlier.consumed.bytes <= position.consumed.bytes) {
             let (length, crc) = position.head;
             self.by_head.entry(length).or_default().entry(crc).or_default().insert(key.clone());
@@ -66,7 +66,7 @@ impl Known {
     }
 
     /// The positions in files that started like `head`: the furthest first, and then those at `path`.
-    pub(super) fn candidates(&self, head: &[u8], path: &str) -> Vec<(String, Position)> {
+    pub(super) fn candidates(&self, head: &[u8], path: &str) -> Vec<(String, FilePosition)> {
         let (mut crc, mut hashed, mut keys) = (crc32fast::Hasher::new(), 0, BTreeSet::new());
         for (length, by_crc) in self.by_head.range(..=head.len()) {
             crc.update(&head[std::mem::replace(&mut hashed, *length)..*length]);

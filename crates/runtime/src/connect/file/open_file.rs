@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::framer::{Framer, Reading};
-use super::known::{self, Known, Position};
-use super::text::Text;
+use super::framer::{Framer, ReadOptions};
+use super::known::{self, FilePosition, Known};
+use super::text::FileText;
 use crate::connect::Chunk;
 use crate::epoch::Cursor;
 
@@ -23,7 +23,7 @@ pub(super) struct OpenFile {
     file: File,
     /// As it was when it was opened.
     pub(super) metadata: Metadata,
-    reading: Reading,
+    options: ReadOptions,
     pub(super) framer: Framer,
     /// Its cursor's key. Each content that a path has had has its own, as an earlier one may live on elsewhere.
     key: Option<String>,
@@ -45,18 +45,18 @@ pub(super) fn is_settled(metadata: &Metadata) -> bool {
 }
 
 impl OpenFile {
-    pub(super) fn open(path: &Path, reading: &Reading) -> Result<OpenFile> {
+    pub(super) fn open(path: &Path, options: &ReadOptions) -> Result<OpenFile> {
         let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
-        OpenFile::new(file, path, path.canonicalize().unwrap_or(path.to_owned()).display().to_string(), reading)
+        OpenFile::new(file, path, path.canonicalize().unwrap_or(path.to_owned()).display().to_string(), options)
     }
 
-    pub(super) fn new(file: File, path: &Path, place: String, reading: &Reading) -> Result<OpenFile> {
-        let (metadata, framer, reading) = (file.metadata()?, framer(&file, path, reading)?, reading.clone());
-        Ok(OpenFile { path: path.to_owned(), place, file, metadata, reading, framer, key: None, is_spent: false })
+    pub(super) fn new(file: File, path: &Path, place: String, options: &ReadOptions) -> Result<OpenFile> {
+        let (metadata, framer, options) = (file.metadata()?, framer(&file, path, options)?, options.clone());
+        Ok(OpenFile { path: path.to_owned(), place, file, metadata, options, framer, key: None, is_spent: false })
     }
 
     fn stamp(&self) -> String {
-        known::stamp(&self.metadata, self.reading.notation.encoding.as_deref().unwrap_or_default())
+        known::stamp(&self.metadata, self.options.notation.encoding.as_deref().unwrap_or_default())
     }
 
     pub(super) fn current_metadata(&self) -> Result<Metadata> {
@@ -91,17 +91,26 @@ impl OpenFile {
                 return Ok(Past::Continued((!is_here).then_some(earlier.path)));
             }
             self.file.rewind()?;
-            self.framer = framer(&self.file, &self.path, &self.reading)?;
+            self.framer = framer(&self.file, &self.path, &self.options)?;
             self.framer.read_header(may_grow)?;
         }
         Ok(if known.has_path(&self.place) { Past::Replaced } else { Past::New })
     }
 
-    fn position(&mut self) -> (String, Position) {
+    fn position(&mut self) -> (String, FilePosition) {
         let (consumed, stamp, at_end) = (self.framer.consumed, self.stamp(), self.framer.is_at_end());
         let head = &self.framer.head[..self.framer.head.len().min(consumed.bytes as usize)];
         let key = self.key.get_or_insert_with(|| format!("{} {:08x}", self.place, consumed.crc)).clone();
-        (key, Position { path: self.place.clone(), consumed, head: (head.len(), crc32fast::hash(head)), stamp, at_end })
+        (
+            key,
+            FilePosition {
+                path: self.place.clone(),
+                consumed,
+                head: (head.len(), crc32fast::hash(head)),
+                stamp,
+                at_end,
+            },
+        )
     }
 
     /// The next chunk with its cursor, or `None` if there is no whole record now.
@@ -117,7 +126,7 @@ impl OpenFile {
     }
 }
 
-fn framer(file: &File, path: &Path, reading: &Reading) -> Result<Framer> {
-    let text = Text::new(file.try_clone()?, path, &reading.notation)?;
-    Ok(Framer::new(path.display().to_string(), text, reading.clone()))
+fn framer(file: &File, path: &Path, options: &ReadOptions) -> Result<Framer> {
+    let text = FileText::new(file.try_clone()?, path, &options.notation)?;
+    Ok(Framer::new(path.display().to_string(), text, options.clone()))
 }

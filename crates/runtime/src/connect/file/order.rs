@@ -56,7 +56,7 @@ fn sample_times(files: &mut FileSource, trial: Trial) -> Result<Vec<Timestamp>> 
     let step = (files.unread.iter().map(|(_, left)| left).sum::<u64>() / SAMPLES).max(SAMPLE_BYTES as u64);
     let mut times = vec![];
     for (path, _) in &files.unread {
-        let mut file = OpenFile::open(path, &files.reading)?;
+        let mut file = OpenFile::open(path, &files.options)?;
         file.resume(&mut files.known, false)?;
         let (start, length) = (file.framer.consumed.bytes.saturating_sub(1), file.metadata.len());
         let end = length.checked_sub(SAMPLE_BYTES as u64).filter(|end| *end > start && step > SAMPLE_BYTES as u64);

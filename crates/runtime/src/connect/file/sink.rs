@@ -16,7 +16,7 @@ use crate::connect::{History, Rows, Sink};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Options {
-    format: Option<Kind>,
+    format: Option<FileFormat>,
     /// The fields that CSV has after `_id`, with commas between them.
     columns: Option<String>,
     /// The position in the output at which the file starts.
@@ -26,7 +26,7 @@ struct Options {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+enum FileFormat {
     Jsonl,
     Csv,
     Tsv,
@@ -46,9 +46,9 @@ struct FileSink {
 pub(crate) fn open(uri: &str) -> Result<Box<dyn Sink>> {
     let (path, Options { format, columns, from }) = super::parse(uri)?;
     let delimiter = match (format, super::extension(&path).as_str()) {
-        (Some(Kind::Csv), _) | (None, "csv") => Some(b','),
-        (Some(Kind::Tsv), _) | (None, "tsv") => Some(b'\t'),
-        (Some(Kind::Jsonl) | None, _) => None,
+        (Some(FileFormat::Csv), _) | (None, "csv") => Some(b','),
+        (Some(FileFormat::Tsv), _) | (None, "tsv") => Some(b'\t'),
+        (Some(FileFormat::Jsonl) | None, _) => None,
     };
     ensure!(delimiter.is_some() || columns.is_none(), "`columns` is for CSV: add `format=csv`");
     ensure!(!text::is_compressed(&path), "a compressed file cannot be resumed: write to `-`, and compress that");

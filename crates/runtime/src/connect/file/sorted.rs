@@ -14,7 +14,7 @@ use serde_json::json;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::framer::CHUNK_BYTES;
-use super::known::{AllSorted, Position};
+use super::known::{AllSorted, FilePosition};
 use super::source::FileSource;
 use crate::connect::{Chunk, Source, SourceRequest};
 use crate::decode::{Format, Gathered, asks_for_option};
@@ -47,7 +47,7 @@ struct Sort {
 struct Loaded {
     /// Each file's name and format.
     files: Vec<(String, Format)>,
-    positions: BTreeMap<String, Position>,
+    positions: BTreeMap<String, FilePosition>,
     /// Of the records and their times, which tells this sort from any other.
     digest: Xxh3,
 }
@@ -104,7 +104,7 @@ impl Sort {
         let (mut loaded, mut time) = (Loaded::default(), Timestamp::MIN);
         while let Some(Chunk { bytes, format, origin, cursor }) = self.files.next()? {
             let Cursor { key, position } = cursor.expect("a file's chunk has a cursor");
-            if loaded.positions.insert(key, Position::deserialize(position)?).is_none() {
+            if loaded.positions.insert(key, FilePosition::deserialize(position)?).is_none() {
                 loaded.files.push((origin.source.clone(), format.clone()));
             }
             let (mut line, mut counted) = (origin.line, 0);

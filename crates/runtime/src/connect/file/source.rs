@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::follow::Following;
-use super::framer::Reading;
+use super::framer::ReadOptions;
 use super::known::Known;
 use super::open_file::{OpenFile, Past};
 use super::{STANDARD, listing, text};
@@ -19,7 +19,7 @@ use crate::epoch::Cursor;
 pub(super) struct FileSource {
     uri: String,
     path: PathBuf,
-    pub(super) reading: Reading,
+    pub(super) options: ReadOptions,
     follow: bool,
     /// Standard input or another pipe, until it is resumed.
     stream: Option<File>,
@@ -38,7 +38,7 @@ impl FileSource {
     pub(super) fn new(request: &SourceRequest<'_>) -> Result<FileSource> {
         let (path, notation) = super::parse(request.uri)?;
         text::encoding(&notation)?;
-        let reading = Reading { shape: request.shape.clone(), notation, is_reference: request.is_reference };
+        let options = ReadOptions { shape: request.shape.clone(), notation, is_reference: request.is_reference };
         let (name, follow, mut stream) = (path.display(), request.follow, None);
         if path.as_os_str() == STANDARD {
             stream = Some(File::from(std::io::stdin().as_fd().try_clone_to_owned()?));
@@ -48,11 +48,11 @@ impl FileSource {
             let files = listing::list(&path)?;
             ensure!(follow || !files.is_empty(), "there are no files in {name}");
             if let Some((first, _)) = files.first().filter(|(first, _)| !(follow && text::is_compressed(first))) {
-                OpenFile::open(first, &reading)?.resume(&mut Known::default(), follow)?;
+                OpenFile::open(first, &options)?.resume(&mut Known::default(), follow)?;
             }
         }
         let (uri, known, unread) = (request.uri.to_owned(), Known::default(), VecDeque::new());
-        Ok(FileSource { uri, path, reading, follow, stream, known, current: None, unread, following: None })
+        Ok(FileSource { uri, path, options, follow, stream, known, current: None, unread, following: None })
     }
 
     fn resume_stream(&mut self, mut stream: File) -> Result<()> {
@@ -63,7 +63,7 @@ impl FileSource {
             copy.rewind()?;
             stream = copy;
         }
-        let file = self.current.insert(OpenFile::new(stream, &self.path, STANDARD.to_owned(), &self.reading)?);
+        let file = self.current.insert(OpenFile::new(stream, &self.path, STANDARD.to_owned(), &self.options)?);
         if file.metadata.is_file() {
             file.resume(&mut self.known, false)?;
         }
@@ -78,11 +78,11 @@ impl FileSource {
             if self.follow && super::follow::is_being_compressed(&path, &metadata) {
                 continue;
             }
-            let (mut file, name) = (OpenFile::open(&path, &self.reading)?, path.display());
+            let (mut file, name) = (OpenFile::open(&path, &self.options)?, path.display());
             let past = file.resume(&mut self.known, self.follow)?;
             match &past {
                 _ if !file.framer.has_header() && !self.follow => tell(format!("{name} is empty")),
-                Past::Replaced if !self.reading.is_reference => {
+                Past::Replaced if !self.options.is_reference => {
                     tell(format!(
                         "{name} has been replaced or changed since it was read, so it is read from its start"
                     ));
@@ -120,7 +120,7 @@ impl Source for FileSource {
         self.survey(cursors, |warning| tracing::warn!("{warning}"))?;
         if self.follow {
             let first = self.unread.drain(..).map(|(path, _)| path).collect();
-            self.following = Some(Following::new(self.path.clone(), self.reading.clone(), first));
+            self.following = Some(Following::new(self.path.clone(), self.options.clone(), first));
         }
         Ok(())
     }
@@ -136,7 +136,7 @@ impl Source for FileSource {
                 return Ok(Some(chunk));
             }
             let Some((path, _)) = self.unread.pop_front() else { return Ok(None) };
-            self.current.insert(OpenFile::open(&path, &self.reading)?).resume(&mut self.known, false)?;
+            self.current.insert(OpenFile::open(&path, &self.options)?).resume(&mut self.known, false)?;
         }
     }
 

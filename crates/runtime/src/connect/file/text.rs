@@ -22,7 +22,7 @@ const PIPE_BYTES: usize = 64 << 10;
 #[error("it was truncated or rewritten while it was read: run the same command again")]
 pub(super) struct Rewritten;
 
-pub(super) struct Text {
+pub(super) struct FileText {
     bytes: Bytes,
     encoding: &'static Encoding,
     decoder: Option<Decoder>,
@@ -50,8 +50,8 @@ pub(super) fn is_compressed(path: &Path) -> bool {
     matches!(super::extension(path).as_str(), "gz" | "zst")
 }
 
-impl Text {
-    pub(super) fn new(file: File, path: &Path, notation: &Notation) -> Result<Text> {
+impl FileText {
+    pub(super) fn new(file: File, path: &Path, notation: &Notation) -> Result<FileText> {
         let bytes = match super::extension(path).as_str() {
             #[cfg(feature = "gzip")]
             "gz" => Bytes::Compressed(Box::new(flate2::read::MultiGzDecoder::new(file))),
@@ -61,7 +61,7 @@ impl Text {
             _ if file.metadata()?.is_file() => Bytes::File(file, vec![]),
             _ => Bytes::Pipe(file),
         };
-        Ok(Text { bytes, encoding: encoding(notation)?, decoder: None, has_begun: false, returns_end_lines: false })
+        Ok(FileText { bytes, encoding: encoding(notation)?, decoder: None, has_begun: false, returns_end_lines: false })
     }
 
     /// Whether a read waits for a writer.
