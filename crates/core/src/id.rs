@@ -125,12 +125,20 @@ pub struct EventId(pub [u64; 2]);
 
 impl EventId {
     /// The id as 32 hexadecimal digits.
+    #[inline]
     pub fn to_hex(self) -> [u8; 32] {
-        let mut digits = [0; 32];
-        for (pair, byte) in digits.as_chunks_mut().0.iter_mut().zip(self.0.map(u64::to_be_bytes).as_flattened()) {
-            *pair = [byte >> 4, byte & 15].map(|digit| digit + if digit < 10 { b'0' } else { b'a' - 10 });
-        }
-        digits
+        // Every row has an id, so this makes eight digits at once: a nibble to a byte, and then 0 to 9 or a to f.
+        const ONES: u64 = 0x0101_0101_0101_0101;
+        let digits = |part: u32| {
+            let halves = (u64::from(part) << 16 | u64::from(part)) & 0x0000_FFFF_0000_FFFF;
+            let bytes = (halves << 8 | halves) & 0x00FF_00FF_00FF_00FF;
+            let nibbles = (bytes << 4 | bytes) & (15 * ONES);
+            let letters = (nibbles + 6 * ONES) >> 4 & ONES;
+            (nibbles + u64::from(b'0') * ONES + u64::from(b'a' - b'9' - 1) * letters).to_be_bytes()
+        };
+        let [high, low] = self.0;
+        let parts = [digits((high >> 32) as u32), digits(high as u32), digits((low >> 32) as u32), digits(low as u32)];
+        parts.as_flattened().try_into().expect("four times eight")
     }
 }
 

@@ -50,7 +50,7 @@ struct Report {
 struct Comparer<'a> {
     journal: &'a Journal,
     /// Each with whether its sink was empty.
-    deliveries: Vec<(TrackedSink, bool)>,
+    sinks: Vec<(TrackedSink, bool)>,
     positions: BTreeMap<String, u64>,
     progress: ProgressBar,
     report: Report,
@@ -65,14 +65,14 @@ impl Replay {
         let positions =
             journal.head.outputs.keys().map(|name| Ok((name.clone(), journal.position_after(name, after)?)));
         let positions: BTreeMap<_, _> = positions.collect::<Result<_>>()?;
-        let mut deliveries = vec![];
+        let mut sinks = vec![];
         for (name, sink) in args::open_sinks(app, &engine, if engine.member().is_some() { &[] } else { &self.outputs })?
         {
-            let mut delivery = TrackedSink::resume(name, sink, &journal)?;
-            let was_empty = delivery.held == 0;
+            let mut sink = TrackedSink::resume(name, sink, &journal)?;
+            let was_empty = sink.held == 0;
             // What other code decided is copied as it was emitted.
-            delivery.catch_up_to(&journal, positions.get(name).copied().unwrap_or(0))?;
-            deliveries.push((delivery, was_empty));
+            sink.catch_up_to(&journal, positions.get(name).copied().unwrap_or(0))?;
+            sinks.push((sink, was_empty));
         }
         let progress = report::progress_bar(Some(last), "{wide_bar} epoch {pos}/{len}, {eta} left");
         let report = Report {
@@ -83,14 +83,14 @@ impl Replay {
             to_epoch: last,
             ..Report::default()
         };
-        let mut comparer = Comparer { journal: &journal, deliveries, positions, progress, report };
+        let mut comparer = Comparer { journal: &journal, sinks, positions, progress, report };
 
         recovery::rewind(&mut engine, &journal, after)?;
         let mut playback = Playback::until(&journal, &engine, last)?;
         let driven = engine::drive(&mut engine, &mut playback, &mut comparer);
         comparer.progress.finish_and_clear();
         driven?;
-        comparer.deliveries.iter_mut().try_for_each(|(delivery, _)| delivery.flush())?;
+        comparer.sinks.iter_mut().try_for_each(|(sink, _)| sink.flush())?;
         let report = Report { same: comparer.report.differing_epochs == 0, ..comparer.report };
         report::print(self.common.json, &report)?;
         Ok(if report.same { Exit::Done } else { Exit::Differs })
@@ -110,7 +110,7 @@ impl Outlet for Comparer<'_> {
             if report.first_difference.is_none() {
                 report.first_difference = Difference::find(self.journal, &epoch, &outcome)?;
                 // A sink that holds emitted rows may be the real one, which must not get others.
-                self.deliveries.retain(|(_, was_empty)| *was_empty);
+                self.sinks.retain(|(_, was_empty)| *was_empty);
             }
         }
         // The digest vouches for the rows, but not for the journal's own copy of them.
@@ -119,8 +119,8 @@ impl Outlet for Comparer<'_> {
         }
         for piece in outcome.pieces {
             let position = self.positions.entry(piece.output.clone()).or_default();
-            for (delivery, _) in self.deliveries.iter_mut().filter(|(delivery, _)| delivery.output == piece.output) {
-                delivery.offer(Rows { start: *position, text: &piece.text })?;
+            for (sink, _) in self.sinks.iter_mut().filter(|(sink, _)| sink.output == piece.output) {
+                sink.offer(Rows { start: *position, text: &piece.text })?;
             }
             *position += piece.text.len() as u64;
             *report.rows.entry(piece.output).or_default() += piece.rows;

@@ -114,7 +114,7 @@ impl Run {
             None => Journal::write(&self.common.state)?,
         };
         Trouble::report_to(&self.common.state, stop.clone(), self.follow);
-        let deliveries =
+        let sinks =
             sinks.into_iter().map(|(name, sink)| TrackedSink::resume(name, sink, &journal)).collect::<Result<_>>()?;
         if let Some(address) = &self.metrics {
             upkeep::serve_metrics(address, self.common.state.clone(), self.thresholds)?;
@@ -151,7 +151,7 @@ impl Run {
         let (liaison, courier) = (Liaison::new(&callers, &self.common.state), peers.as_ref().map(Peers::courier));
         let mut feed = LiveFeed::new(start, readers.collect(), liaison, peers, ending, stop.clone());
         let best_effort = BestEffortSinks::start(&app.connectors, &self.common.state, &self.best_effort_outputs);
-        let committer = Committer::start(journal, deliveries, callers, courier, !is_live, stop.clone());
+        let committer = Committer::start(journal, sinks, callers, courier, !is_live, stop.clone());
         let mut outlet = LiveOutlet::new(committer, before.tail, self.allow_many_rejects, progress.clone());
 
         let driven = engine::drive(&mut engine, &mut feed, &mut outlet);

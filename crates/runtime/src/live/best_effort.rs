@@ -72,12 +72,12 @@ impl BestEffortSinks {
 }
 
 fn follow(output: &str, sink: Box<dyn Sink>, state: &Path, run: &Receiver<()>) -> Result<()> {
-    let mut delivery = TrackedSink::resume(output, sink, &Journal::read(state)?)?;
+    let mut sink = TrackedSink::resume(output, sink, &Journal::read(state)?)?;
     loop {
         let has_ended = run.recv_timeout(PERIOD) == Err(RecvTimeoutError::Disconnected);
-        delivery.catch_up(&Journal::read(state)?)?;
+        sink.catch_up(&Journal::read(state)?)?;
         if has_ended {
-            return delivery.flush();
+            return sink.flush();
         }
     }
 }

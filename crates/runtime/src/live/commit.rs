@@ -19,6 +19,10 @@ use crate::journal::{Commit, Head, Journal};
 const GROUP: usize = 32;
 /// How long a bulk load gathers epochs for one transaction. Nobody waits on those, and each sync costs time.
 const BULK_LINGER: Duration = Duration::from_millis(50);
+/// A bulk load writes about so much at a time, which is still in the cache when the sink reads it.
+const BULK_WRITE_BYTES: usize = 1 << 20;
+/// One epoch may give any number of rows. Beyond this, the memory for them is given back.
+const KEPT_BYTES: usize = 16 << 20;
 
 pub(crate) struct Committer {
     commits: Option<Sender<Commit>>,
@@ -30,7 +34,7 @@ impl Committer {
     /// `stop`, so that a run with nothing to commit notices it too.
     pub(crate) fn start(
         journal: Journal,
-        deliveries: Vec<TrackedSink>,
+        sinks: Vec<TrackedSink>,
         callers: Callers,
         courier: Option<Courier>,
         is_bulk: bool,
@@ -39,7 +43,7 @@ impl Committer {
         let (commits, queue) = bounded(GROUP);
         let linger = if is_bulk && callers.is_empty() && courier.is_none() { BULK_LINGER } else { Duration::ZERO };
         let thread = std::thread::spawn(move || {
-            commit_all(journal, deliveries, &callers, courier.as_ref(), &queue, linger)
+            commit_all(journal, sinks, &callers, courier.as_ref(), &queue, linger)
                 .inspect_err(|_| stop.store(true, Ordering::Relaxed))
         });
         Committer { commits: Some(commits), thread: Some(thread) }
@@ -60,14 +64,14 @@ impl Committer {
 
 fn commit_all(
     mut journal: Journal,
-    mut deliveries: Vec<TrackedSink>,
+    mut sinks: Vec<TrackedSink>,
     callers: &Callers,
     courier: Option<&Courier>,
     queue: &Receiver<Commit>,
     linger: Duration,
 ) -> Result<Head> {
-    deliveries.iter_mut().try_for_each(|delivery| delivery.catch_up(&journal))?;
-    let mut has_rested = false;
+    sinks.iter_mut().try_for_each(|sink| sink.catch_up(&journal))?;
+    let (mut has_rested, mut text) = (false, vec![]);
     while let Ok(first) = queue.recv() {
         let deadline = Instant::now() + linger;
         let more = std::iter::from_fn(|| queue.recv_deadline(deadline).ok());
@@ -78,16 +82,31 @@ fn commit_all(
         }
         has_rested = group.iter().any(|commit| matches!(commit.epoch.step, Step::Rest));
         callers.call(group.iter_mut().flat_map(|commit| commit.outcome.calls.drain(..)));
-        for delivery in &mut deliveries {
-            let pieces = group.iter().flat_map(|commit| &commit.outcome.pieces);
-            let texts: Vec<_> =
-                pieces.filter(|piece| piece.output == delivery.output).map(|piece| &piece.text[..]).collect();
-            delivery.offer(Rows { start: delivery.held, text: &texts.concat() })?;
-        }
+        let most_bytes = if linger.is_zero() { usize::MAX } else { BULK_WRITE_BYTES };
+        sinks.iter_mut().try_for_each(|sink| deliver(sink, &group, most_bytes, &mut text))?;
         group.iter_mut().for_each(|commit| acknowledge(&mut commit.epoch, &commit.outcome));
     }
-    deliveries.iter_mut().try_for_each(TrackedSink::flush)?;
+    sinks.iter_mut().try_for_each(TrackedSink::flush)?;
     // All the sinks of one output have come equally far.
-    journal.note_end(&deliveries.iter().map(|delivery| (&*delivery.output, delivery.held)).collect(), has_rested)?;
+    journal.note_end(&sinks.iter().map(|sink| (&*sink.output, sink.held)).collect(), has_rested)?;
     Ok(journal.head)
+}
+
+/// Gives `sink` its rows of `group`, joined in `text`. That is kept, since fresh memory costs more than the copy does.
+fn deliver(sink: &mut TrackedSink, group: &[Commit], most_bytes: usize, text: &mut Vec<u8>) -> Result<()> {
+    let output = sink.output.clone();
+    let mut pieces = group.iter().flat_map(|commit| &commit.outcome.pieces).filter(|piece| piece.output == output);
+    loop {
+        text.clear();
+        while text.len() < most_bytes
+            && let Some(piece) = pieces.next()
+        {
+            text.extend_from_slice(&piece.text);
+        }
+        if text.is_empty() {
+            text.shrink_to(KEPT_BYTES);
+            return Ok(());
+        }
+        sink.offer(Rows { start: sink.held, text })?;
+    }
 }

@@ -8,8 +8,10 @@ use crossbeam_channel::{Sender, bounded};
 use crate::connect::link::run_follows;
 use crate::connect::{History, Rows, Sink};
 
-/// How many batches may wait for the one that is being written. With none, each side would often wait for the other.
-const BATCHES_AHEAD: usize = 1;
+/// How many writes may wait while the server is busy. With few, each side would often wait for the other.
+const WRITES_AHEAD: usize = 8;
+/// Writes that have waited are joined, up to about this size, since each is a transaction.
+const BATCH_BYTES: usize = 8 << 20;
 
 /// Writes on a thread of its own, whose failure a later call gives. A run that follows its sources waits for each
 /// write instead, as its senders are told that their rows are delivered.
@@ -19,16 +21,27 @@ pub(crate) struct WriteBehind<S> {
 }
 
 struct Writer<S> {
-    batches: Sender<(u64, Vec<u8>)>,
+    writes: Sender<(u64, Vec<u8>)>,
     thread: JoinHandle<Result<S>>,
 }
 
 impl<S: Sink + 'static> Writer<S> {
     fn start(mut sink: S) -> Self {
-        let (batches, queue) = bounded::<(u64, Vec<u8>)>(BATCHES_AHEAD);
-        let write_all =
-            move || queue.iter().try_for_each(|(start, text)| sink.write(Rows { start, text: &text })).map(|()| sink);
-        Writer { batches, thread: std::thread::spawn(write_all) }
+        let (writes, queue) = bounded::<(u64, Vec<u8>)>(WRITES_AHEAD);
+        let write_all = move || {
+            let mut batch = vec![];
+            for (start, text) in &queue {
+                text.clone_into(&mut batch);
+                while batch.len() < BATCH_BYTES
+                    && let Ok((_, more)) = queue.try_recv()
+                {
+                    batch.extend_from_slice(&more);
+                }
+                sink.write(Rows { start, text: &batch })?;
+            }
+            Ok(sink)
+        };
+        Writer { writes, thread: std::thread::spawn(write_all) }
     }
 }
 
@@ -38,8 +51,8 @@ impl<S: Sink + 'static> WriteBehind<S> {
     }
 
     fn settled(&mut self) -> Result<&mut S> {
-        if let Some(Writer { batches, thread }) = self.writer.take() {
-            drop(batches);
+        if let Some(Writer { writes, thread }) = self.writer.take() {
+            drop(writes);
             self.idle = Some(thread.join().map_err(|_| anyhow!("the sink panicked"))??);
         }
         self.idle.as_mut().context("an earlier write has failed")
@@ -56,7 +69,7 @@ impl<S: Sink + 'static> Sink for WriteBehind<S> {
             return self.settled()?.write(rows);
         }
         self.writer = self.writer.take().or_else(|| self.idle.take().map(Writer::start));
-        let is_taken = |writer: &Writer<S>| writer.batches.send((rows.start, rows.text.to_vec())).is_ok();
+        let is_taken = |writer: &Writer<S>| writer.writes.send((rows.start, rows.text.to_vec())).is_ok();
         // A writer ends early only by failing.
         if self.writer.as_ref().is_some_and(is_taken) { Ok(()) } else { self.settled().map(drop) }
     }
