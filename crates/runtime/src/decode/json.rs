@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::de::DeserializeOwned;
 
 use super::pattern::Pattern;
-use super::{Notation, Utf8, respelled_json};
+use super::{Notation, Utf8, respelled_json, scaled};
 
 /// A number that is shorter than this survives being read as an `f64`.
 pub(super) const LONG_NUMBER: usize = 16;
@@ -76,8 +76,8 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn read_any<T: DeserializeOwned>(&mut self, line: &'a str, events: &mut Vec<T>) -> Result<(), String> {
-        // A decimal type gets a JSON number as an `f64`, but takes text too.
-        let as_written = || serde_json::from_str(quote_long_numbers(line).as_deref().unwrap_or(line)).ok();
+        // Where serde reads ahead, as for a tagged enum, a decimal gets a number as an `f64`, but takes text too.
+        let as_written = || scaled::from_str(quote_long_numbers(line).as_deref().unwrap_or(line)).ok();
         match self.options.is_none().then(as_written).flatten() {
             Some(event) => events.push(event),
             None => return respelled_json::read(line, self.options).map(|event| events.push(event)),

@@ -13,6 +13,7 @@ mod pattern;
 mod respelled;
 mod respelled_json;
 mod rows;
+mod scaled;
 mod split;
 mod upcast;
 mod value;

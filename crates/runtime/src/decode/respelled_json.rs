@@ -11,6 +11,7 @@ use super::header::fields_of;
 use super::json::quote_long_numbers;
 use super::notation::{DecimalMark, Notation, Spaces, asks_for_option};
 use super::respelled::Respelled;
+use super::scaled::{self, Scaled};
 use crate::row::{Fields, text_of};
 
 /// Reads a record of a file with `options`, or one that the plain way could not read.
@@ -18,8 +19,8 @@ use crate::row::{Fields, text_of};
 pub(super) fn read<T: DeserializeOwned>(line: &str, options: Option<&Notation>) -> Result<T, String> {
     let as_written = || {
         // A float field refuses the text of a long number.
-        let exact = quote_long_numbers(line).and_then(|quoted| serde_json::from_str(&quoted).ok());
-        exact.map_or_else(|| serde_json::from_str(line), Ok).map_err(|error| error.to_string().replace("line 1 ", ""))
+        let exact = quote_long_numbers(line).and_then(|quoted| scaled::from_str(&quoted).ok());
+        exact.map_or_else(|| scaled::from_str(line), Ok).map_err(|error| error.to_string().replace("line 1 ", ""))
     };
     match by_field(line, options) {
         Some(Err(reason)) if options.is_none() => as_written().map_err(|_| reason),
@@ -67,9 +68,9 @@ impl<'de> Field<'de> {
     fn as_json<T>(
         &self,
         json: &'de str,
-        read: impl FnOnce(&mut serde_json::Deserializer<StrRead<'de>>) -> serde_json::Result<T>,
+        read: impl FnOnce(Scaled<&mut serde_json::Deserializer<StrRead<'de>>>) -> serde_json::Result<T>,
     ) -> Result<T, Fault> {
-        read(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
+        read(Scaled(&mut serde_json::Deserializer::from_str(json))).map_err(|error| {
             let place = format!(" at line {} column {}", error.line(), error.column());
             <Fault as de::Error>::custom(error.to_string().trim_end_matches(&place)).in_column(self.name)
         })
@@ -107,7 +108,11 @@ macro_rules! texts {
 macro_rules! floats {
     ($($deserialize:ident)+) => {$(
         fn $deserialize<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-            self.as_json(self.json.get(), |json| json.$deserialize(visitor))
+            // JSON has no NaN, and one sender's must not reach a sum.
+            match self.is_text() && text_of(self.json).trim().parse().is_ok_and(f64::is_finite) {
+                true => self.as_cell(|cell| cell.$deserialize(visitor)),
+                false => self.as_json(self.json.get(), |json| json.$deserialize(visitor)),
+            }
         }
     )+};
 }

@@ -3,6 +3,8 @@
 use serde::de::{self, Visitor};
 use serde_json::Error;
 
+use super::scaled::Scaled;
+
 /// A string with no escapes, in its quotes, or else text that is yet to be checked.
 pub(super) struct Value<'r>(pub(super) &'r str);
 
@@ -36,10 +38,10 @@ impl<'r> Value<'r> {
     #[inline(never)]
     fn parse<T>(
         self,
-        read: impl FnOnce(&mut serde_json::Deserializer<serde_json::de::StrRead<'r>>) -> Result<T, Error>,
+        read: impl FnOnce(Scaled<&mut serde_json::Deserializer<serde_json::de::StrRead<'r>>>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut json = serde_json::Deserializer::from_str(self.0);
-        let value = read(&mut json)?;
+        let value = read(Scaled(&mut json))?;
         json.end().map(|()| value)
     }
 }

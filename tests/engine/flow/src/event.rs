@@ -20,6 +20,14 @@ pub struct Event<const LATE: i64> {
     pub exact: Option<Decimal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub float: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parts: Option<Vec<Part>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub enum Part {
+    Fee(Decimal),
+    Weighed { price: Decimal, kilos: f32 },
 }
 
 impl<const LATE: i64> Contract for Event<LATE> {

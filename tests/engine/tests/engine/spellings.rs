@@ -177,3 +177,20 @@ fn options_settle_the_text_in_json_lines_and_leave_its_numbers_alone() {
     assert_eq!(pick(&app.rows("events.out"), &["exact", "value"]), json!([["1234", 1], ["1.234", 1000]]));
     app.succeeds("replay --state state");
 }
+
+#[test]
+fn a_json_number_gives_a_decimal_its_last_zeros_at_any_depth() {
+    let parts = r#""parts":[{"Fee":1.00},{"Weighed":{"price":2.10,"kilos":0.50}}]"#;
+    // Flat lines are cut by a pattern, and one with a number as text is read field by field.
+    let rests = [r#""rank":0"#, r#""rank":0"#, r#""rank":0"#, parts, &format!(r#"{parts},"float":"0.5""#)];
+    let line = |(id, rest)| format!(r#"{{"id":"{id}","time":"{}","exact":30.50,{rest}}}"#, harness::at(id)) + "\n";
+    let app = sandbox("prompt");
+    app.write("events.csv", (0..).zip(rests).map(line).collect::<String>());
+    app.succeeds(&format!("{PROMPT} --final"));
+    let (flat, parts) =
+        (json!(["30.50", null, null]), json!([{"Fee": "1.00"}, {"Weighed": {"price": "2.10", "kilos": 0.5}}]));
+    assert_eq!(
+        pick(&app.rows("events.out"), &["exact", "parts", "float"]),
+        json!([flat, flat, flat, ["30.50", parts, null], ["30.50", parts, 0.5]])
+    );
+}
