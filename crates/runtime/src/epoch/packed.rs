@@ -15,7 +15,7 @@ impl Packed {
     pub(crate) fn new(bytes: &[u8]) -> Packed {
         thread_local! {
             static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> =
-                RefCell::new(zstd::bulk::Compressor::new(ZSTD_LEVEL).expect("the level is valid"));
+                RefCell::new(compressor().expect("the settings are valid"));
         }
         if bytes.is_empty() {
             return Packed::default();
@@ -43,4 +43,11 @@ impl Packed {
         let bytes = DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&self.0, size as usize));
         bytes.context("the journal has bytes that do not decompress")
     }
+}
+
+fn compressor() -> std::io::Result<zstd::bulk::Compressor<'static>> {
+    let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+    // Records repeat in long stretches, so this is a little quicker than the level's own, and no larger.
+    compressor.set_parameter(zstd::zstd_safe::CParameter::MinMatch(7))?;
+    Ok(compressor)
 }

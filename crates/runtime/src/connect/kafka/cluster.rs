@@ -23,6 +23,8 @@ const FOR_CONSUMERS: [(&str, &str); 5] = [
     ("auto.offset.reset", "error"),
     ("allow.auto.create.topics", "false"),
 ];
+/// A producer needs most brokers anyway. Waiting to need each cost its start 30 ms, and at times 500.
+const EAGER: (&str, &str) = ("enable.sparse.connections", "false");
 const TRANSACTIONAL_ID: &str = "transactional.id";
 
 pub(super) type Producer = BaseProducer<LastError>;
@@ -95,6 +97,7 @@ impl Cluster {
         // The group is never joined, but the client wants one. The queue's default is 64 MiB, and a second's pause.
         let defaults = [
             ("group.id", "samewise"),
+            ("enable.auto.offset.store", "false"),
             ("queued.max.messages.kbytes", &room_kib),
             ("fetch.queue.backoff.ms", "5"),
             // The end of a partition shows only when a fetch has waited this long.
@@ -115,7 +118,8 @@ impl Cluster {
     }
 
     pub(super) fn producer(&self, id: &str) -> Result<Producer> {
-        let defaults = [("compression.type", "lz4"), ("linger.ms", "2")];
+        // A batch of this size stays in the cache while it is compressed.
+        let defaults = [("compression.type", "lz4"), ("linger.ms", "2"), ("batch.size", "262144"), EAGER];
         self.client(&defaults, &[(TRANSACTIONAL_ID, id), ("delivery.report.only.error", "true")])
     }
 
