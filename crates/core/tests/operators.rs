@@ -1,7 +1,5 @@
 //! Operators and contracts in rare cases: on members, after an upgrade, after `--final`, and with unusual types.
 
-use std::collections::BTreeMap;
-
 use samewise_core::case::CaseKind;
 use samewise_core::contract::{Contract, Delivery, Invalid, Terms};
 use samewise_core::deployment::Seat;

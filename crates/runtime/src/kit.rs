@@ -35,7 +35,7 @@ pub struct TestKit {
     pub(crate) engine: Engine,
     /// Every epoch so far: its clock, its step and its records.
     pub(crate) history: Vec<(Timestamp, Step, Vec<u8>)>,
-    seen: Seen,
+    given: Given,
     /// How many bytes of each output have been taken.
     taken: BTreeMap<String, usize>,
     as_of: Option<Timestamp>,
@@ -43,7 +43,7 @@ pub struct TestKit {
 
 /// All that the epochs gave.
 #[derive(Default)]
-struct Seen {
+struct Given {
     outputs: BTreeMap<String, String>,
     cases: Vec<Case>,
     duplicates: usize,
@@ -54,8 +54,14 @@ impl App {
     #[track_caller]
     pub fn test(self) -> TestKit {
         let engine = or_panic(Engine::new(self.program));
-        let mut kit =
-            TestKit { app: self, engine, history: vec![], seen: Seen::default(), taken: BTreeMap::new(), as_of: None };
+        let mut kit = TestKit {
+            app: self,
+            engine,
+            history: vec![],
+            given: Given::default(),
+            taken: BTreeMap::new(),
+            as_of: None,
+        };
         kit.start(Some(0), &[]);
         kit
     }
@@ -128,7 +134,7 @@ impl TestKit {
         let mut fresh = or_panic(Engine::new(self.app.program));
         or_panic(match self.engine.can_checkpoint() {
             true => self.engine.checkpoint().and_then(|checkpoint| fresh.restore(&checkpoint)),
-            false => engine::drive(&mut fresh, &mut Script(self.history.iter()), &mut Seen::default()),
+            false => engine::drive(&mut fresh, &mut Script(self.history.iter()), &mut Given::default()),
         });
         self.engine = fresh;
         self
@@ -146,7 +152,7 @@ impl TestKit {
     #[track_caller]
     pub fn text(&self, output: &str) -> &str {
         or_panic(self.engine.check_output(output));
-        self.seen.outputs.get(output).map_or("", String::as_str)
+        self.given.outputs.get(output).map_or("", String::as_str)
     }
 
     /// The latest value of each key of `output`, as the `view` command gives them.
@@ -160,12 +166,12 @@ impl TestKit {
 
     /// What has been set aside or handed to a person, oldest first.
     pub fn rejects(&self) -> &[Case] {
-        &self.seen.cases
+        &self.given.cases
     }
 
     /// How many records were dropped as duplicates.
     pub fn duplicates(&self) -> usize {
-        self.seen.duplicates
+        self.given.duplicates
     }
 
     /// What the operator `name` holds now: keys, open windows and timers, and waiting events.
@@ -197,7 +203,7 @@ impl TestKit {
     #[track_caller]
     pub(crate) fn apply(&mut self, after: Span, step: Step, records: Vec<u8>) -> &mut Self {
         let epoch = [(self.engine.clock() + after, step, records)];
-        or_panic(engine::drive(&mut self.engine, &mut Script(epoch.iter()), &mut self.seen));
+        or_panic(engine::drive(&mut self.engine, &mut Script(epoch.iter()), &mut self.given));
         self.history.extend(epoch);
         self
     }
@@ -217,7 +223,7 @@ impl Feed for Script<'_> {
     }
 }
 
-impl Outlet for Seen {
+impl Outlet for Given {
     fn take(&mut self, engine: &Engine, epoch: Epoch, outcome: Outcome) -> Result<()> {
         // A test may well send nothing but bad records, so only a contract stops it.
         crate::live::screen(engine, &epoch, &outcome, true)?;

@@ -14,4 +14,4 @@ pub(crate) use self::launch::Launch;
 pub(crate) use self::link::LostLink;
 pub(crate) use self::peers::{Courier, Peers};
 pub(crate) use self::share::Share;
-pub(crate) use self::status::{Reading, Totals};
+pub(crate) use self::status::{Reach, Totals};

@@ -14,7 +14,7 @@ use samewise_core::time::Timestamp;
 use super::Launch;
 use super::greeting::{self, Greeting};
 use super::link::{Frame, LostLink, PeerLinks, Switchboard};
-use super::status::{Reading, Status, Totals};
+use super::status::{Reach, Status, Totals};
 use crate::engine::Engine;
 use crate::epoch::Epoch;
 use crate::journal::{Commit, Journal};
@@ -134,7 +134,7 @@ impl Peers {
     }
 
     /// Tells the others of the epochs so far, and of its own sources. Returns what they have told of theirs.
-    pub(crate) fn compare(&mut self, engine: &Engine, own: Reading) -> Reading {
+    pub(crate) fn compare(&mut self, engine: &Engine, own: Reach) -> Reach {
         for (to, (counted, stored)) in self.first_sent.iter().enumerate() {
             let sent = stored + engine.wiring.channels.sent[to] - counted;
             if std::mem::replace(&mut self.sent[to], sent) < sent {
@@ -145,9 +145,9 @@ impl Peers {
         for (ends, acknowledged) in self.unacknowledged.iter_mut().zip(&heard.acknowledged) {
             while ends.pop_front_if(|end| *end <= *acknowledged).is_some() {}
         }
-        self.tell(|status| status.reading = own);
-        let others = Reading::of_all(&heard.statuses);
-        Reading { latest: others.latest.max(own.latest), ..others }
+        self.tell(|status| status.reach = own);
+        let others = Reach::of_all(&heard.statuses);
+        Reach { latest: others.latest.max(own.latest), ..others }
     }
 
     /// Whether another part is too far behind for more to be read. Parcels are always taken, so this passes.
@@ -176,7 +176,7 @@ impl Peers {
         let is_over = all_arrived || heard.statuses.iter().any(|other| other.round > own.round);
         if is_over {
             // A part that learns of the round's end from this must also learn the time that all have reached.
-            let latest = Reading::of_all(&heard.statuses).latest.max(own.reading.latest);
+            let latest = Reach::of_all(&heard.statuses).latest.max(own.reach.latest);
             self.tell(|status| (status.round, status.idle, status.settled_at) = (own.round + 1, None, latest));
         }
         is_over

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// Where one part stands.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Status {
-    pub(super) reading: Reading,
+    pub(super) reach: Reach,
     /// How many times the whole deployment has come to rest in this run.
     pub(super) round: u32,
     /// The latest time of an event at any part, when the last round ended.
@@ -19,7 +19,7 @@ pub(super) struct Status {
 
 /// How far the sources of one part, or of several, have come.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Reading {
+pub(crate) struct Reach {
     /// The most events that one part holds in memory.
     pub(crate) waiting: usize,
     /// The least progress of a source that is being read, and the most of any source of events.
@@ -29,14 +29,14 @@ pub(crate) struct Reading {
     pub(crate) latest: Option<Timestamp>,
 }
 
-impl Reading {
-    pub(super) fn of_all(statuses: &[Status]) -> Reading {
-        let readings = || statuses.iter().map(|status| status.reading);
-        Reading {
-            waiting: readings().map(|reading| reading.waiting).max().unwrap_or(0),
-            slowest: readings().filter_map(|reading| reading.slowest).min(),
-            furthest: readings().filter_map(|reading| reading.furthest).max(),
-            latest: statuses.iter().filter_map(|status| status.reading.latest.max(status.settled_at)).max(),
+impl Reach {
+    pub(super) fn of_all(statuses: &[Status]) -> Reach {
+        let reaches = || statuses.iter().map(|status| status.reach);
+        Reach {
+            waiting: reaches().map(|reach| reach.waiting).max().unwrap_or(0),
+            slowest: reaches().filter_map(|reach| reach.slowest).min(),
+            furthest: reaches().filter_map(|reach| reach.furthest).max(),
+            latest: statuses.iter().filter_map(|status| status.reach.latest.max(status.settled_at)).max(),
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::engine::Engine;
 use crate::epoch::{self};
 use crate::epoch::{Judgement, Origin, Ruling, Step};
 use crate::journal::{Filed, Journal, RecordFinder};
-use crate::live::{Inbox, Order};
+use crate::live::{Inbox, Instruction};
 use crate::names::unknown;
 
 #[derive(Clone, clap::Args)]
@@ -92,7 +92,7 @@ impl Rule {
             case = Some(filed.number);
         }
         let step = Step::Ruling(Ruling { id: self.id, case, judgement, signature });
-        self.signed.give(app, inbox, &Order { record, step })
+        self.signed.give(app, inbox, &Instruction { record, step })
     }
 
     /// Whether the part of a deployment whose folder is `dir` has the case. Any of them may meet an event.
@@ -177,12 +177,12 @@ impl Signed {
         let effects = Engine::new(app.program)?.wiring.effects;
         ensure!(effects.names().any(|name| name == effect), unknown("effect", &effect, effects.names()));
         let step = Step::Pause(epoch::Pause { effect, paused, signature: self.signature()? });
-        self.give(app, Inbox::open(&self.common.state)?, &Order { record: None, step })
+        self.give(app, Inbox::open(&self.common.state)?, &Instruction { record: None, step })
     }
 
-    fn give(&self, app: &App, inbox: Inbox<'_>, order: &Order) -> Result<Exit> {
-        let live = inbox.give(app.program, order)?;
-        report::print(self.common.json, &Journaled { journaled: &order.step, live })?;
+    fn give(&self, app: &App, inbox: Inbox<'_>, instruction: &Instruction) -> Result<Exit> {
+        let live = inbox.give(app.program, instruction)?;
+        report::print(self.common.json, &Journaled { journaled: &instruction.step, live })?;
         Ok(Exit::Done)
     }
 }

@@ -155,7 +155,7 @@ impl Run {
         let mut outlet = LiveOutlet::new(committer, before.tail, self.allow_many_rejects, progress.clone());
 
         let driven = engine::drive(&mut engine, &mut feed, &mut outlet);
-        let committed = outlet.committer.finish();
+        let committed = outlet.committer.finish(driven.is_ok() && feed.has_ended_well());
         progress.finish_and_clear();
         let after = driven.map_err(|error| live::with_panic_remedy(error, &self.common.state)).and(committed)?;
         let closing = Closing::new(&before, after, &engine, &self.outputs, best_effort.finish());

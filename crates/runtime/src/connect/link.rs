@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hearing::Hindrance;
 use crate::clock::now;
+use crate::journal::replace_privately;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -24,9 +25,9 @@ const GRACE: Duration = Duration::from_secs(1);
 const FILE: &str = "connections.json";
 
 /// A process has at most one run.
-static RUN: OnceLock<Run> = OnceLock::new();
+static RUN: OnceLock<ThisRun> = OnceLock::new();
 
-struct Run {
+struct ThisRun {
     file: PathBuf,
     stop: Arc<AtomicBool>,
     follows: bool,
@@ -52,7 +53,7 @@ impl Trouble {
     pub(crate) fn report_to(state: &Path, stop: Arc<AtomicBool>, follows: bool) {
         let file = state.join(FILE);
         _ = std::fs::remove_file(&file);
-        RUN.get_or_init(|| Run { file, stop, follows, troubles: Mutex::default() });
+        RUN.get_or_init(|| ThisRun { file, stop, follows, troubles: Mutex::default() });
     }
 
     /// What the last run of `state` has reported, and not taken back.
@@ -145,8 +146,7 @@ impl Link {
             None => troubles.remove(&self.id),
         };
         let text = serde_json::to_vec(&troubles.values().collect::<Vec<_>>()).expect("troubles are JSON");
-        let draft = run.file.with_extension("new");
-        if let Err(error) = std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, &run.file)) {
+        if let Err(error) = replace_privately(&run.file, &text) {
             tracing::warn!("cannot write {}: {error}", run.file.display());
         }
     }

@@ -17,7 +17,7 @@ use super::slots::Slots;
 const AHEAD: usize = 12;
 
 pub(super) struct Queue<T> {
-    runs: Slab<Run<T>>,
+    runs: Slab<Sorted<T>>,
     /// The runs that have events which are not yet due, by the time of the first.
     waiting: BinaryHeap<Reverse<(Timestamp, usize)>>,
     /// Events in their final order, and how many of them have been let through.
@@ -29,7 +29,7 @@ pub(super) struct Queue<T> {
 }
 
 /// A batch, and how much of its order has fallen due.
-struct Run<T> {
+struct Sorted<T> {
     /// Its events have moved to `events`.
     batch: Batch<T>,
     events: Slots<T>,
@@ -60,7 +60,7 @@ impl<T> Queue<T> {
         self.len += kept;
         if let Some(first) = batch.order.first() {
             self.waiting.push(Reverse((first.time, run)));
-            self.runs.insert(Run { events: Slots::new(std::mem::take(&mut batch.events)), batch, next: 0 });
+            self.runs.insert(Sorted { events: Slots::new(std::mem::take(&mut batch.events)), batch, next: 0 });
         }
     }
 

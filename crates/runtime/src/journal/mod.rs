@@ -15,7 +15,7 @@ mod write;
 pub(crate) use self::builds::{Era, Stretch};
 pub(crate) use self::finder::RecordFinder;
 pub(crate) use self::history::Emitted;
-pub(crate) use self::open::Journal;
+pub(crate) use self::open::{Journal, replace_privately};
 pub(crate) use self::outbox::{Membership, Parcel};
 pub(crate) use self::prune::Pruned;
 pub(crate) use self::rulings::{Filed, Ruled};

@@ -1,6 +1,7 @@
 //! Opens and creates state folders.
 
 use std::fs::{DirBuilder, File, TryLockError};
+use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -95,6 +96,15 @@ fn must_exist(dir: &Path) -> Result<()> {
 
 pub(super) fn private_file(path: &Path) -> std::io::Result<File> {
     File::options().create(true).truncate(false).write(true).mode(0o600).open(path)
+}
+
+/// Makes `bytes` the content of a file that only its owner can read, all at once.
+pub(crate) fn replace_privately(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let draft = path.with_extension("new");
+    let mut file = private_file(&draft)?;
+    file.set_len(0)?;
+    file.write_all(bytes)?;
+    std::fs::rename(draft, path)
 }
 
 pub(super) fn lock(dir: &Path) -> Result<File> {

@@ -11,7 +11,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use crate::calls::Callers;
 use crate::cluster::Courier;
 use crate::connect::{Rows, TrackedSink};
-use crate::epoch::{Step, acknowledge};
+use crate::epoch::acknowledge;
 use crate::journal::{Commit, Head, Journal};
 
 /// How many epochs may wait to be committed, and how many go in one transaction. Beyond it the engine waits, so a
@@ -24,9 +24,12 @@ const BULK_WRITE_BYTES: usize = 1 << 20;
 /// One epoch may give any number of rows. Beyond this, the memory for them is given back.
 const KEPT_BYTES: usize = 16 << 20;
 
+/// What the thread gives back when all is stored and delivered.
+type Delivered = (Journal, Vec<TrackedSink>);
+
 pub(crate) struct Committer {
     commits: Option<Sender<Commit>>,
-    thread: Option<JoinHandle<Result<Head>>>,
+    thread: Option<JoinHandle<Result<Delivered>>>,
 }
 
 impl Committer {
@@ -51,14 +54,18 @@ impl Committer {
 
     pub(super) fn submit(&mut self, commit: Commit) -> Result<()> {
         let is_sent = self.commits.as_ref().is_some_and(|commits| commits.send(commit).is_ok());
-        if is_sent { Ok(()) } else { self.finish().map(drop) }
+        if is_sent { Ok(()) } else { self.finish(false).map(drop) }
     }
 
-    /// Waits until all that was submitted is stored and delivered.
-    pub(crate) fn finish(&mut self) -> Result<Head> {
+    /// Waits until all that was submitted is stored and delivered. `will_report` says that the run's exit status
+    /// accounts for the cases so far, so that the next one's need not.
+    pub(crate) fn finish(&mut self, will_report: bool) -> Result<Head> {
         self.commits = None;
         let thread = self.thread.take().ok_or_else(|| anyhow!("the journal has failed"))?;
-        thread.join().unwrap_or_else(|_| Err(anyhow!("a sink panicked")))
+        let (mut journal, sinks) = thread.join().map_err(|_| anyhow!("a sink panicked"))??;
+        // All the sinks of one output have come equally far.
+        journal.note_end(&sinks.iter().map(|sink| (&*sink.output, sink.held)).collect(), will_report)?;
+        Ok(journal.head)
     }
 }
 
@@ -69,9 +76,9 @@ fn commit_all(
     courier: Option<&Courier>,
     queue: &Receiver<Commit>,
     linger: Duration,
-) -> Result<Head> {
+) -> Result<Delivered> {
     sinks.iter_mut().try_for_each(|sink| sink.catch_up(&journal))?;
-    let (mut has_rested, mut text) = (false, vec![]);
+    let mut text = vec![];
     while let Ok(first) = queue.recv() {
         let deadline = Instant::now() + linger;
         let more = std::iter::from_fn(|| queue.recv_deadline(deadline).ok());
@@ -80,16 +87,13 @@ fn commit_all(
             Some(courier) => courier.commit(&mut journal, &group)?,
             None => journal.commit(&group)?,
         }
-        has_rested = group.iter().any(|commit| matches!(commit.epoch.step, Step::Rest));
         callers.call(group.iter_mut().flat_map(|commit| commit.outcome.calls.drain(..)));
         let most_bytes = if linger.is_zero() { usize::MAX } else { BULK_WRITE_BYTES };
         sinks.iter_mut().try_for_each(|sink| deliver(sink, &group, most_bytes, &mut text))?;
         group.iter_mut().for_each(|commit| acknowledge(&mut commit.epoch, &commit.outcome));
     }
     sinks.iter_mut().try_for_each(TrackedSink::flush)?;
-    // All the sinks of one output have come equally far.
-    journal.note_end(&sinks.iter().map(|sink| (&*sink.output, sink.held)).collect(), has_rested)?;
-    Ok(journal.head)
+    Ok((journal, sinks))
 }
 
 /// Gives `sink` its rows of `group`, joined in `text`. That is kept, since fresh memory costs more than the copy does.

@@ -12,7 +12,7 @@ use samewise_core::time::Timestamp;
 use super::pace::{Standing, standings};
 use super::{Liaison, Reader};
 use crate::clock::now;
-use crate::cluster::{Peers, Reading};
+use crate::cluster::{Peers, Reach};
 use crate::engine::{Engine, Feed};
 use crate::epoch::{Epoch, Start, Step};
 
@@ -143,6 +143,11 @@ impl LiveFeed {
         (self.resting, self.unfinished) = (true, unfinished);
     }
 
+    /// Whether it has come to rest with no input left unread.
+    pub(crate) fn has_ended_well(&self) -> bool {
+        self.resting && self.unfinished.is_none()
+    }
+
     /// Whether a source may never end.
     fn is_live(&self) -> bool {
         self.readers.iter().any(|reader| reader.is_live) || self.peers.as_ref().is_some_and(|peers| peers.is_live)
@@ -166,7 +171,7 @@ impl LiveFeed {
         Ok(Some(Epoch::new(step)))
     }
 
-    fn await_quiet(&mut self, engine: &Engine, standings: &[Standing], others: Reading) -> Result<Option<Epoch>> {
+    fn await_quiet(&mut self, engine: &Engine, standings: &[Standing], others: Reach) -> Result<Option<Epoch>> {
         let is_busy = self.liaison.is_busy(engine, false);
         if !is_busy && self.peers.as_mut().is_none_or(Peers::all_are_idle) {
             return Ok(None);

@@ -1,6 +1,6 @@
-//! How a person's order gets into the journal: through a file if a run is live, and directly if none is.
+//! How a person's instruction gets into the journal: through a file if a run is live, and directly if none is.
 //!
-//! The file need not survive a crash, because the command succeeds only once it has seen its order in the journal.
+//! The file need not survive a crash, because the command succeeds only once it has seen its instruction in the journal.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -15,22 +15,22 @@ use crate::clock::now;
 use crate::engine::{self, Engine, Feed, Outlet, Program};
 use crate::epoch::{Epoch, Outcome, Packed, Start, Step};
 use crate::fingerprint::fingerprint;
-use crate::journal::{Commit, Journal};
+use crate::journal::{Commit, Journal, replace_privately};
 use crate::recovery;
 
-const ORDER: &str = "inbox.json";
-/// How long a live run may take to journal an order.
+const FILE: &str = "inbox.json";
+/// How long a live run may take to journal an instruction.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A ruling or a pause.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct Instruction {
     /// A record to take first: its [`Step::Records`], and its bytes.
     pub(crate) record: Option<(Step, Vec<u8>)>,
     pub(crate) step: Step,
 }
 
-impl Order {
+impl Instruction {
     fn epochs(&self, engine: &Engine) -> Result<VecDeque<Epoch>> {
         let mut epochs = VecDeque::from([Epoch::new(self.step.clone())]);
         if let Some((step @ Step::Records { input, format, .. }, bytes)) = &self.record {
@@ -41,20 +41,20 @@ impl Order {
     }
 }
 
-/// Takes the order that waits for a live run, if there is one.
+/// Takes the instruction that waits for a live run, if there is one.
 pub(super) fn take(state: &Path, engine: &Engine) -> VecDeque<Epoch> {
-    // Renamed first, so that an order is either taken or withdrawn, never both.
+    // Renamed first, so that an instruction is either taken or withdrawn, never both.
     let taken = state.join("inbox.taken");
-    if std::fs::rename(state.join(ORDER), &taken).is_err() {
+    if std::fs::rename(state.join(FILE), &taken).is_err() {
         return VecDeque::new();
     }
-    let read = || serde_json::from_slice::<Order>(&std::fs::read(&taken)?)?.epochs(engine);
-    let epochs = read().inspect_err(|error| tracing::warn!("an order in the inbox cannot be read: {error:#}"));
+    let read = || serde_json::from_slice::<Instruction>(&std::fs::read(&taken)?)?.epochs(engine);
+    let epochs = read().inspect_err(|error| tracing::warn!("an instruction in the inbox cannot be read: {error:#}"));
     _ = std::fs::remove_file(taken);
     epochs.unwrap_or_default()
 }
 
-/// The right to give an order. One command has it at a time, so what that reads of open cases stays true.
+/// The right to give an instruction. One command has it at a time, so what that reads of open cases stays true.
 pub(crate) struct Inbox<'a> {
     state: &'a Path,
     /// The journal as it was when the inbox was opened.
@@ -70,28 +70,28 @@ impl<'a> Inbox<'a> {
         Ok(Inbox { state, journal: Journal::read(state)?, _lock: lock })
     }
 
-    /// Returns once `order` is on the disk, with whether a live run took it.
-    pub(crate) fn give(self, program: Program, order: &Order) -> Result<bool> {
+    /// Returns once `instruction` is on the disk, with whether a live run took it.
+    pub(crate) fn give(self, program: Program, instruction: &Instruction) -> Result<bool> {
         if Journal::is_locked(self.state) {
-            if order.record.is_some() {
-                rehearse(program, &self.journal, order)?;
+            if instruction.record.is_some() {
+                rehearse(program, &self.journal, instruction)?;
             }
-            if self.give_to_live_run(order)? {
+            if self.give_to_live_run(instruction)? {
                 return Ok(true);
             }
         }
         let mut journal = Journal::write(self.state)?;
-        let commits = rehearse(program, &journal, order)?;
+        let commits = rehearse(program, &journal, instruction)?;
         journal.commit(&commits)?;
         Ok(false)
     }
 
     /// False if the run ended without it.
-    fn give_to_live_run(&self, order: &Order) -> Result<bool> {
-        let (draft, posted) = (self.state.join("inbox.new"), self.state.join(ORDER));
-        std::fs::write(&draft, serde_json::to_vec(order)?)?;
-        std::fs::rename(draft, &posted)?;
-        let (wanted, began, mut seen) = (serde_json::to_string(&order.step)?, Instant::now(), self.journal.head.epochs);
+    fn give_to_live_run(&self, instruction: &Instruction) -> Result<bool> {
+        let posted = self.state.join(FILE);
+        replace_privately(&posted, &serde_json::to_vec(instruction)?)?;
+        let (wanted, began, mut seen) =
+            (serde_json::to_string(&instruction.step)?, Instant::now(), self.journal.head.epochs);
         loop {
             std::thread::sleep(Duration::from_millis(10));
             let (is_live, journal) = (Journal::is_locked(self.state), Journal::read(self.state)?);
@@ -103,7 +103,7 @@ impl<'a> Inbox<'a> {
             } else if began.elapsed() > PATIENCE {
                 ensure!(
                     std::fs::remove_file(posted).is_ok(),
-                    "the live run has taken the order, but not stored it yet"
+                    "the live run has taken the instruction, but not stored it yet"
                 );
                 bail!("the live run has not looked at its inbox for a minute, so nothing was changed; try again");
             }
@@ -111,11 +111,11 @@ impl<'a> Inbox<'a> {
     }
 }
 
-/// Applies `order` to the state that `journal` holds, and gives what there would be to commit.
-fn rehearse(program: Program, journal: &Journal, order: &Order) -> Result<Vec<Commit>> {
+/// Applies `instruction` to the state that `journal` holds, and gives what there would be to commit.
+fn rehearse(program: Program, journal: &Journal, instruction: &Instruction) -> Result<Vec<Commit>> {
     let mut engine = Engine::new(program)?;
     recovery::recover(&mut engine, journal)?;
-    let mut epochs = order.epochs(&engine)?;
+    let mut epochs = instruction.epochs(&engine)?;
     let start = Start { build: fingerprint()?.to_owned(), ..Start::default() };
     epochs.push_front(Epoch::new(Step::Start(start)));
     let mut rehearsal = Rehearsal { commits: vec![], tail: journal.head.tail };

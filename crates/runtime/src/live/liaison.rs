@@ -22,7 +22,7 @@ pub(crate) struct Liaison {
     replies: BTreeMap<&'static str, Vec<Replied>>,
     state: PathBuf,
     looked: Instant,
-    ordered: VecDeque<Epoch>,
+    instructed: VecDeque<Epoch>,
     grace_ends: Option<Instant>,
     /// Whether the journal or a sink has failed.
     pub(crate) has_stopped: bool,
@@ -35,7 +35,7 @@ impl Liaison {
             replies: BTreeMap::new(),
             state: state.to_owned(),
             looked: Instant::now(),
-            ordered: VecDeque::new(),
+            instructed: VecDeque::new(),
             grace_ends: None,
             has_stopped: false,
         }
@@ -43,9 +43,9 @@ impl Liaison {
 
     /// An epoch that is ready now. No new attempt is proposed while the run `is_stopping`.
     pub(crate) fn next(&mut self, engine: &Engine, is_stopping: bool) -> Option<Epoch> {
-        if self.ordered.is_empty() && self.looked.elapsed() >= INBOX_PERIOD {
+        if self.instructed.is_empty() && self.looked.elapsed() >= INBOX_PERIOD {
             self.looked = Instant::now();
-            self.ordered = inbox::take(&self.state, engine);
+            self.instructed = inbox::take(&self.state, engine);
         }
         for news in self.news.try_iter() {
             match news {
@@ -53,7 +53,7 @@ impl Liaison {
                 News::Stopped => self.has_stopped = true,
             }
         }
-        self.ordered.pop_front().or_else(|| {
+        self.instructed.pop_front().or_else(|| {
             let replies =
                 || self.replies.pop_first().map(|(name, replies)| Step::Replies { effect: name.into(), replies });
             let effects = &engine.wiring.effects;

@@ -14,7 +14,7 @@ mod screen;
 pub(crate) use self::best_effort::BestEffortSinks;
 pub(crate) use self::commit::Committer;
 pub(crate) use self::feed::{Ending, LiveFeed};
-pub(crate) use self::inbox::{Inbox, Order};
+pub(crate) use self::inbox::{Inbox, Instruction};
 pub(crate) use self::liaison::Liaison;
 pub(crate) use self::outlet::LiveOutlet;
 pub(crate) use self::reader::Reader;

@@ -6,7 +6,7 @@ use samewise_core::manifest::InputKind;
 use samewise_core::time::Timestamp;
 
 use super::LiveFeed;
-use crate::cluster::{Peers, Reading};
+use crate::cluster::{Peers, Reach};
 use crate::engine::Engine;
 use crate::epoch::Step;
 
@@ -38,19 +38,19 @@ impl LiveFeed {
     }
 
     /// Tells the other parts of its deployment how far its sources have come, and gives how far theirs have.
-    pub(super) fn compare_with_peers(&mut self, engine: &Engine, standings: &[Standing]) -> Reading {
+    pub(super) fn compare_with_peers(&mut self, engine: &Engine, standings: &[Standing]) -> Reach {
         let (slowest, furthest) = (self.slowest(standings).map(|(frontier, _)| frontier), furthest(standings));
         let compare = |peers: &mut Peers| {
             peers.compare(
                 engine,
-                Reading { waiting: engine.waiting(), slowest, furthest, latest: Some(engine.event_time()) },
+                Reach { waiting: engine.waiting(), slowest, furthest, latest: Some(engine.event_time()) },
             )
         };
         self.peers.as_mut().map(compare).unwrap_or_default()
     }
 
     /// The readers to take records from. Preferring the one with the least progress keeps few events waiting.
-    pub(super) fn wanted_readers(&self, engine: &Engine, standings: &[Standing], others: Reading) -> Vec<usize> {
+    pub(super) fn wanted_readers(&self, engine: &Engine, standings: &[Standing], others: Reach) -> Vec<usize> {
         let waiting = engine.waiting().max(others.waiting);
         let is_ahead = |own: Timestamp| waiting > WORTH_AWAITING && others.slowest.is_some_and(|theirs| theirs < own);
         let slowest = self.slowest(standings).filter(|(frontier, _)| !is_ahead(*frontier));
@@ -65,7 +65,7 @@ impl LiveFeed {
     }
 
     /// If many events wait, deals with the partitions that have no more to give, yet are behind all that are read.
-    pub(super) fn release_from_ended(&mut self, engine: &Engine, standings: &[Standing], others: Reading) {
+    pub(super) fn release_from_ended(&mut self, engine: &Engine, standings: &[Standing], others: Reach) {
         let waiting = engine.waiting().max(others.waiting);
         let reached = self.slowest(standings).map(|(frontier, _)| frontier).into_iter().chain(others.slowest).min();
         let Some(reached) = reached.filter(|_| waiting > WORTH_RELEASING) else { return };
@@ -94,7 +94,7 @@ impl LiveFeed {
     }
 
     /// Moves time on for each live source that its input's idle rule counts as silent.
-    pub(super) fn plan_idle_advances(&mut self, engine: &Engine, standings: &[Standing], others: Reading) {
+    pub(super) fn plan_idle_advances(&mut self, engine: &Engine, standings: &[Standing], others: Reach) {
         for reader in &mut self.readers {
             let input = &engine.inputs()[reader.input];
             let Some(limit) = input.idle_after.map(Duration::from) else { continue };

@@ -2,6 +2,7 @@
 
 mod at_scale;
 mod columns;
+mod command_line;
 mod file_sets;
 mod file_sinks;
 mod files;

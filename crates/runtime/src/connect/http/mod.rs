@@ -2,7 +2,7 @@
 
 mod access;
 mod body;
-mod inbox;
+mod intake;
 mod server;
 mod source;
 mod view;

@@ -16,14 +16,14 @@ use axum::serve::ListenerExt;
 use tokio::sync::Notify;
 
 use super::access::Access;
-use super::inbox::Inbox;
+use super::intake::Intake;
 use super::view::View;
 use crate::connect::service::Uri;
 
 pub(super) const JSON: &str = "application/json";
 
 pub(super) enum Endpoint {
-    Events(Inbox),
+    Events(Intake),
     View(Arc<View>),
 }
 
@@ -99,7 +99,7 @@ async fn answer(routes: &Routes, request: Request) -> Result<Response, Refusal> 
         Ok(([(ALLOW, method)], refusal).into_response())
     };
     match (endpoint, key) {
-        (Endpoint::Events(inbox), None | Some("")) if request.method() == Method::POST => inbox.post(request).await,
+        (Endpoint::Events(intake), None | Some("")) if request.method() == Method::POST => intake.post(request).await,
         (Endpoint::Events(_), None | Some("")) => only("POST"),
         (Endpoint::View(view), Some(key)) if request.method() == Method::GET => view.get(key),
         (Endpoint::View(_), Some(_)) => only("GET"),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::inbox::{Inbox, Post, Reply};
+use super::intake::{Asker, Intake, Post};
 use super::server::{Endpoint, Servers, Starter};
 use crate::connect::service::CHUNK_BYTES;
 use crate::connect::{Chunk, Source, SourceRequest};
@@ -31,8 +31,8 @@ struct Posted {
 
 pub(super) fn open(servers: &Servers, request: &SourceRequest<'_>) -> Result<Vec<Box<dyn Source>>> {
     ensure!(request.follow, "an HTTP input listens for events and has no end: add --follow");
-    let (inbox, posts) = Inbox::new(&request.shape);
-    let (name, starter) = servers.serve(request.uri, Endpoint::Events(inbox))?;
+    let (intake, posts) = Intake::new(&request.shape);
+    let (name, starter) = servers.serve(request.uri, Endpoint::Events(intake))?;
     Ok(vec![Box::new(Posted { name, starter, posts, under_way: bounded(MOST_UNDER_WAY), lines: 0, receipt: None })])
 }
 
@@ -48,15 +48,15 @@ impl Source for Posted {
     }
 
     fn next(&mut self) -> Result<Option<Chunk>> {
-        let Post { lines: mut bytes, reply, server } = self.posts.recv()?;
-        let (mut replies, mut turn) = (vec![reply], None);
+        let Post { lines: mut bytes, asker, server } = self.posts.recv()?;
+        let (mut askers, mut turn) = (vec![asker], None);
         // It waits for its turn and not for posts, or each request would wake this thread.
         loop {
             while bytes.len() < CHUNK_BYTES
                 && let Ok(post) = self.posts.try_recv()
             {
                 bytes.extend_from_slice(&post.lines);
-                replies.push(post.reply);
+                askers.push(post.asker);
             }
             if turn.is_some() || bytes.len() >= CHUNK_BYTES {
                 break;
@@ -68,7 +68,7 @@ impl Source for Posted {
             // On the server's own thread, which is then woken once for all of them.
             server.spawn(async move {
                 let mut verdicts = verdicts.into_iter();
-                for Reply { records, verdicts: client, .. } in replies {
+                for Asker { records, verdicts: client, .. } in askers {
                     _ = client.send(verdicts.by_ref().take(records).collect());
                 }
             });

@@ -29,7 +29,7 @@ const LINE_BYTES: usize = 256;
 const BODY_TIME: Duration = Duration::from_secs(30);
 const JSON_LINES: [&str; 3] = ["application/x-ndjson", "application/jsonl", "application/jsonlines"];
 
-pub(super) struct Inbox {
+pub(super) struct Intake {
     /// Bounded by `room`.
     posts: Sender<Post>,
     room: Arc<Semaphore>,
@@ -39,23 +39,23 @@ pub(super) struct Inbox {
 /// One request's records, as JSON Lines.
 pub(super) struct Post {
     pub(super) lines: Vec<u8>,
-    pub(super) reply: Reply,
+    pub(super) asker: Asker,
     /// Where the request waits.
     pub(super) server: Handle,
 }
 
-pub(super) struct Reply {
+pub(super) struct Asker {
     pub(super) records: usize,
     pub(super) verdicts: oneshot::Sender<Vec<Verdict>>,
     /// Held even if the client has left, since its records have not.
     _room: OwnedSemaphorePermit,
 }
 
-impl Inbox {
-    pub(super) fn new(shape: &Shape) -> (Inbox, Receiver<Post>) {
+impl Intake {
+    pub(super) fn new(shape: &Shape) -> (Intake, Receiver<Post>) {
         let (posts, receiver) = unbounded();
         (
-            Inbox {
+            Intake {
                 posts,
                 room: Arc::new(Semaphore::new(ROOM_BYTES)),
                 events_are_arrays: shape.schema["type"] == "array",
@@ -93,9 +93,9 @@ impl Inbox {
         room.merge(self.take_room(count * LINE_BYTES).ok_or_else(behind)?);
 
         let (verdicts, answer) = oneshot::channel();
-        let reply = Reply { records: Format::JsonLines.records(&lines).len(), verdicts, _room: room };
-        // If this fails the reply is dropped, which is seen below.
-        _ = self.posts.send(Post { lines, reply, server: Handle::current() });
+        let asker = Asker { records: Format::JsonLines.records(&lines).len(), verdicts, _room: room };
+        // If this fails the asker is dropped, which is seen below.
+        _ = self.posts.send(Post { lines, asker, server: Handle::current() });
         let stopping = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the run is stopping; send the events again");
         let verdicts = answer.await.map_err(stopping)?;
         let kind = match framing {
