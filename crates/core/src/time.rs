@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 pub use jiff::civil::Date;
 use jiff::civil::DateTime;
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -95,14 +96,17 @@ impl Timestamp {
             "infinity" => Ok(Timestamp::MAX),
             text => match text.parse::<jiff::Timestamp>() {
                 Ok(time) => Ok(time.into()),
-                // jiff would read past a zone such as `[Europe/Paris]`, and refuse a `Z` on the last day of 9999.
-                Err(_) if text.ends_with(']') => Err(NotATime(text.to_owned())),
-                Err(_) => {
-                    let civil = text.strip_suffix(" UTC").or(text.strip_suffix('Z')).unwrap_or(text);
-                    civil.parse::<DateTime>().map(Timestamp::from).map_err(|_| NotATime(text.to_owned()))
-                }
+                Err(_) => Timestamp::from_utc(text).ok_or_else(|| NotATime(text.to_owned())),
             },
         }
+    }
+
+    /// Reads a time with no offset, or one on the last day of 9999, which is beyond jiff's timestamps.
+    fn from_utc(text: &str) -> Option<Timestamp> {
+        let parts = Pieces::parse(text.strip_suffix(" UTC").unwrap_or(text)).ok()?;
+        let is_utc = parts.time_zone_annotation().is_none()
+            && parts.to_numeric_offset().is_none_or(|offset| offset == Offset::UTC);
+        is_utc.then(|| parts.date().to_datetime(parts.time().unwrap_or_default()).into())
     }
 }
 

@@ -71,4 +71,5 @@ fn a_time_that_names_a_zone_is_not_taken_for_utc() {
     let read = |text: &str| text.parse::<Timestamp>().ok().map(|time| time.to_string());
     assert_eq!(read("2027-01-31T08:26:00+01:00[Europe/Paris]").as_deref(), Some("2027-01-31T07:26:00Z"));
     assert_eq!(read("2027-01-31T08:26:00[Europe/Paris]"), None);
+    assert_eq!(["2027-02-01T10:00:00+02:00Z", "2027-02-01T10:00:00+02:00 UTC"].map(read), [None, None]);
 }
