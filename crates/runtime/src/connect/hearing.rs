@@ -20,11 +20,12 @@ pub(crate) struct Hearing(Arc<Mutex<State>>);
 struct State {
     hindrances: usize,
     clear_since: Instant,
+    last_heard: Instant,
 }
 
 impl Hearing {
     pub(crate) fn new() -> Hearing {
-        Hearing(Arc::new(Mutex::new(State { hindrances: 0, clear_since: Instant::now() })))
+        Hearing(Arc::new(Mutex::new(State { hindrances: 0, clear_since: Instant::now(), last_heard: Instant::now() })))
     }
 
     /// Makes it that of the source which this thread reads.
@@ -32,10 +33,16 @@ impl Hearing {
         OF_THIS_THREAD.with(|own| _ = own.get_or_init(|| self.clone()));
     }
 
-    /// For how long it has been able to hear, if it is now.
-    pub(crate) fn clear_for(&self) -> Option<Duration> {
+    /// Notes that records have come.
+    pub(crate) fn heard(&self) {
+        self.state().last_heard = Instant::now();
+    }
+
+    /// How long ago the last records came, if for `at_least` none has, though it could have.
+    pub(crate) fn silence(&self, at_least: Duration) -> Option<Duration> {
         let state = self.state();
-        (state.hindrances == 0).then(|| state.clear_since.elapsed())
+        let is_silent = state.hindrances == 0 && state.clear_since.max(state.last_heard).elapsed() >= at_least;
+        is_silent.then(|| state.last_heard.elapsed())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -44,21 +51,33 @@ impl Hearing {
 }
 
 /// While it lives, this thread's source waits for something other than new records.
-pub(super) struct Hindrance(Option<Hearing>, Instant);
+pub(super) struct Hindrance {
+    hearing: Option<Hearing>,
+    /// Absent for a request, whose answer is up to date however long it took.
+    began: Option<Instant>,
+}
 
 impl Hindrance {
     pub(super) fn begin() -> Hindrance {
+        Hindrance::new(Some(Instant::now()))
+    }
+
+    pub(super) fn of_request() -> Hindrance {
+        Hindrance::new(None)
+    }
+
+    fn new(began: Option<Instant>) -> Hindrance {
         let hearing = OF_THIS_THREAD.with(|own| own.get().cloned());
         hearing.iter().for_each(|hearing| hearing.state().hindrances += 1);
-        Hindrance(hearing, Instant::now())
+        Hindrance { hearing, began }
     }
 }
 
 impl Drop for Hindrance {
     fn drop(&mut self) {
-        let Some(mut state) = self.0.as_ref().map(Hearing::state) else { return };
+        let Some(mut state) = self.hearing.as_ref().map(Hearing::state) else { return };
         state.hindrances -= 1;
-        if self.1.elapsed() > BRIEF {
+        if self.began.is_some_and(|began| began.elapsed() > BRIEF) {
             state.clear_since = Instant::now();
         }
     }

@@ -93,7 +93,7 @@ impl Link {
     ///
     /// It gives up when the run is told to stop and, without `--follow`, after two minutes.
     pub fn retry<T>(&mut self, may_pass: impl Fn(&Error) -> bool, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        let (start, mut pause, _hindrance) = (Instant::now(), FIRST_PAUSE, Hindrance::begin());
+        let (start, mut pause, _hindrance) = (Instant::now(), FIRST_PAUSE, Hindrance::of_request());
         let mut deadline = (!run_follows()).then_some(start + PATIENCE);
         loop {
             let error = match attempt() {

@@ -95,10 +95,10 @@ impl LiveFeed {
 
     /// Moves time on for each live source that its input's idle rule counts as silent.
     pub(super) fn plan_idle_advances(&mut self, engine: &Engine, standings: &[Standing], others: Reach) {
-        for reader in &mut self.readers {
+        for reader in self.readers.iter_mut().filter(|reader| reader.is_live) {
             let input = &engine.inputs()[reader.input];
             let Some(limit) = input.idle_after.map(Duration::from) else { continue };
-            let Some(silence) = reader.silence().filter(|silence| *silence >= limit) else { continue };
+            let Some(silence) = reader.hearing.silence(limit).filter(|_| reader.epochs.is_empty()) else { continue };
             if reader.last_advanced.elapsed() < limit.min(Duration::from_secs(1)) {
                 continue;
             }

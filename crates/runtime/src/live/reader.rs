@@ -1,7 +1,7 @@
 //! Reads one source ahead of the engine.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use crossbeam_channel::Receiver;
@@ -20,9 +20,7 @@ pub(crate) struct Reader {
     pub(super) is_live: bool,
     /// Disconnected when the source has ended.
     pub(super) epochs: Receiver<Promise<Result<Epoch>>>,
-    /// When its partition last had records, be it from a ruling.
-    pub(super) last_heard: Instant,
-    hearing: Hearing,
+    pub(super) hearing: Hearing,
     pub(super) last_advanced: Instant,
 }
 
@@ -40,6 +38,7 @@ impl Reader {
             let next = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| source.next()));
             match next.unwrap_or_else(|_| Err(anyhow::anyhow!("the source of `{name}` panicked"))).transpose()? {
                 Ok(chunk) => {
+                    of_thread.heard();
                     let receipt = source.receipt();
                     Some(prepare(chunk, name, partition, decoder).then(|epoch| Ok(Epoch { receipt, ..epoch? })))
                 }
@@ -49,21 +48,7 @@ impl Reader {
                 }
             }
         });
-        Reader {
-            input: index,
-            partition,
-            is_live,
-            epochs,
-            hearing,
-            last_heard: Instant::now(),
-            last_advanced: Instant::now(),
-        }
-    }
-
-    /// For how long its source has had nothing to give, if it is live and could tell.
-    pub(super) fn silence(&self) -> Option<Duration> {
-        let clear_for = self.hearing.clear_for().filter(|_| self.is_live && self.epochs.is_empty())?;
-        Some(clear_for.min(self.last_heard.elapsed()))
+        Reader { input: index, partition, is_live, epochs, hearing, last_advanced: Instant::now() }
     }
 }
 

@@ -72,3 +72,12 @@ pub fn timed(p: &Pipeline<'_>) {
         .running("last", Span::FOREVER, q!(Entry::replace))
         .output("latest");
 }
+
+/// Takes entries as reference data, whose idle rule is longer than the time between two reads of a table.
+pub fn referred(p: &Pipeline<'_>) {
+    let entries = p.reference::<Entry>("entries", nondet!(/** a version over a minute late is set aside */));
+    p.idle_after("entries", Span::micros(500_000), nondet!(/** the tests look at when time moves on */));
+    p.input::<Entry>("uses", nondet!(/** a use over a minute late is set aside */))
+        .join_as_of(&entries, q!(|_, version| version.amount))
+        .output("amounts");
+}

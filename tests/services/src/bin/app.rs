@@ -7,6 +7,7 @@ fn main() -> std::process::ExitCode {
         "ledger" => app!(ledger),
         "lines" => app!(lines),
         "timed" => app!(timed),
+        "referred" => app!(referred),
         "invoices" => app!(invoices),
         other => panic!("there is no pipeline `{other}`"),
     }

@@ -5,14 +5,17 @@ use std::time::Instant;
 use harness::{Sandbox, Value, at, eventually};
 use rdkafka::producer::Producer;
 use servers::kafka::{Kafka, TIMEOUT, send};
+use servers::pg::Postgres;
 
 use crate::kafka_transactions::begun;
 use crate::postgres::{insert, outbox};
-use crate::{counts, entry, retrying, timed};
+use crate::{BINARY, counts, entry, retrying, timed};
 
 /// As text, which sorts as the time does to within a second.
 fn complete_until(app: &Sandbox) -> String {
-    app.status()["summary"]["inputs"][0]["complete_until"].as_str().unwrap_or_default().to_owned()
+    let status = app.status();
+    let entries = status["summary"]["inputs"].as_array().into_iter().flatten().find(|input| input["name"] == "entries");
+    entries.and_then(|input| input["complete_until"].as_str()).unwrap_or_default().to_owned()
 }
 
 fn time_moves_on(app: &Sandbox) {
@@ -82,4 +85,28 @@ fn silence_counts_from_a_resubmitted_record() {
     time_moves_on(&app);
     let reached = complete_until(&app);
     assert!(reached < at(1001 + began.elapsed().as_secs() as i64), "{reached}");
+}
+
+#[test]
+fn a_reference_table_that_is_slow_to_read_is_idle_all_the_same() {
+    let (server, app) = (Postgres::start(), Sandbox::new(BINARY).with_pipeline("referred"));
+    let row = "1 AS id, timestamptz '2020-01-01' AS time, 'a' AS account, 1 AS amount";
+    server.execute(&format!("CREATE VIEW slow AS SELECT {row} FROM pg_sleep(0.15)"));
+    app.write("uses", "");
+    let slow = server.uri("slow&every=0.1");
+    let _running = app.start(&format!("run --state state --follow --input entries={slow} --input uses=uses"));
+    time_moves_on(&app);
+}
+
+#[test]
+fn a_partition_with_no_leader_is_not_idle() {
+    let (cluster, app) = (Kafka::mock(), timed());
+    let (topic, mock) = (cluster.topic(1), cluster.mock.as_ref().unwrap());
+    send(&cluster.producer(None), &topic, 1, &[entry(1, "a", 1), entry(2, "a", 1)]);
+    let _running = app.start(&format!("run --state state --follow --input entries={}", cluster.uri(&topic)));
+    time_moves_on(&app);
+    mock.partition_leader(&topic, 0, None).unwrap();
+    time_stands_still(&app, &topic, 1);
+    mock.partition_leader(&topic, 0, Some(1)).unwrap();
+    time_moves_on(&app);
 }

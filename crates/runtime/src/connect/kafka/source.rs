@@ -21,6 +21,8 @@ use crate::epoch::Cursor;
 const MOST_PARTITIONS: usize = 128;
 /// How often a followed topic's partitions are counted.
 const RECOUNT: Duration = Duration::from_secs(30);
+/// How often a silent partition's leader is asked for a sign of life.
+const PROBE: Duration = Duration::from_secs(2);
 /// How often an open transaction is looked at.
 const POLL: Duration = Duration::from_millis(50);
 
@@ -30,6 +32,7 @@ struct PartitionSource {
     index: i32,
     count: usize,
     counted: Instant,
+    probed: Instant,
     /// Where a run that ends stops reading.
     end: Option<i64>,
     /// The offset to read from, until reading has begun.
@@ -67,6 +70,7 @@ pub(super) fn open(request: &SourceRequest<'_>) -> Result<Vec<Box<dyn Source>>> 
             index,
             count,
             counted: Instant::now(),
+            probed: Instant::now(),
             end: extent.transpose()?.map(|(_, end)| end),
             start: None,
             has_ended: false,
@@ -92,6 +96,16 @@ impl PartitionSource {
         let why = || format!("messages wait for the transaction at offset {settled}, which is still open");
         self.waiting.tell(&mut self.link, (settled < end).then(why));
         Ok(settled < end)
+    }
+
+    /// A partition is silent too behind an open transaction, or when it has no leader, or one that does not answer.
+    fn look_into_silence(&mut self) -> Result<()> {
+        let is_held = self.is_held_before(native::last_known_end(&self.consumer, &self.topic, self.index)?)?;
+        if !is_held && self.probed.elapsed() > PROBE {
+            self.extent()?;
+            self.probed = Instant::now();
+        }
+        Ok(())
     }
 
     /// Takes one message or event from the client.
@@ -127,7 +141,7 @@ impl PartitionSource {
                 drop(polled);
                 self.partition.cut();
                 if self.end.is_none() && self.partition.ready.is_empty() {
-                    self.is_held_before(native::last_known_end(&self.consumer, &self.topic, self.index)?)?;
+                    self.look_into_silence()?;
                 }
                 return Ok(());
             }
