@@ -1,8 +1,8 @@
 //! Tables and URIs as people have them.
 
 use harness::json;
-use servers::ENCODED_PASSWORD;
 use servers::pg::Postgres;
+use servers::{ENCODED_PASSWORD, free_port};
 
 use crate::postgres::{insert, outbox};
 use crate::{balance, entry, ledger, timed};
@@ -54,11 +54,14 @@ fn the_server_may_be_named_as_for_psql() {
         format!("run --state state --output balances=out --input entries={login}{place}table=outbox&payload=event")
     };
     let options = "application_name=billing&connect_timeout=5&options=-c%20search_path%3Dpublic";
-    app.succeeds(&run(&format!("127.0.0.1?port={port}&dbname=postgres&{options}&")));
+    app.succeeds(&run(&format!("localhost:{}?host=127.0.0.1&port={port}&dbname=postgres&{options}&", free_port())));
     server.execute(&insert(2, 5));
     let variables = [("PGHOST", "127.0.0.1"), ("PGPORT", &port.to_string()), ("PGDATABASE", "postgres")];
     assert!(app.command(&run("?")).envs(variables).output().unwrap().status.success());
     assert_eq!(balance(&app), 15);
+    let strict = app.command(&run("?")).envs(variables).env("PGSSLMODE", "verify-full").output().unwrap().stderr;
+    let strict = String::from_utf8(strict).unwrap();
+    assert!(strict.contains(&format!("127.0.0.1:{port}")) && strict.contains("UnknownIssuer"), "{strict}");
 
     server.execute("ALTER TABLE outbox ALTER txid DROP NOT NULL; UPDATE outbox SET txid = NULL WHERE id = 1");
     let plain = run(&format!("127.0.0.1:{port}/postgres?"));

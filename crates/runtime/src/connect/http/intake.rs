@@ -69,7 +69,8 @@ impl Intake {
         let is_given = |known: &&str| kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case(known));
         // A web page may post forms and plain text to any address, but not these.
         let kind = [JSON].into_iter().chain(JSON_LINES).find(is_given).ok_or_else(|| {
-            let why = format!("the Content-Type is {JSON} for one event, or {} for one a line", JSON_LINES[0]);
+            let why =
+                format!("the Content-Type is {JSON} for an event or an array, or {} for one a line", JSON_LINES[0]);
             Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, why)
         })?;
         if request.headers().get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {

@@ -18,17 +18,7 @@ pub(super) const OPTIONS: &str =
 const SILENCE: Duration = Duration::from_secs(20);
 
 pub(super) fn configure(uri: &mut Uri) -> Result<(Config, MakeRustlsConnect)> {
-    let hosts = format!("postgres://{}", uri.hosts).parse::<Config>();
-    let given = hosts.ok().context("write the server as HOST or HOST:PORT")?;
-    let has_port = uri.hosts.rsplit(']').next().is_some_and(|end| end.contains(':'));
-    let mut config = match setting(uri, "port", has_port, "PGPORT") {
-        Some(port) => at_port(&given, port.parse().context("the port is a number up to 65535")?),
-        None => given,
-    };
-    if let Some(host) = setting(uri, "host", !config.get_hosts().is_empty(), "PGHOST") {
-        config.host(&host);
-    }
-    ensure!(!config.get_hosts().is_empty(), "name the server, or its socket's folder with host=/var/run/postgresql");
+    let mut config = servers(uri)?;
     if let Some(user) = uri.take("user").or(uri.user.take()).or_else(|| std::env::var("PGUSER").ok()) {
         config.user(&user);
     }
@@ -58,22 +48,37 @@ fn setting(uri: &mut Uri, option: &str, has_own: bool, variable: &str) -> Option
     uri.take(option).or_else(|| std::env::var(variable).ok().filter(|value| !has_own && !value.is_empty()))
 }
 
-/// The hosts of `given`, whose own ports cannot be replaced.
-fn at_port(given: &Config, port: u16) -> Config {
-    let mut config = Config::new();
-    for host in given.get_hosts() {
-        match host {
-            Host::Tcp(name) => config.host(name),
-            Host::Unix(folder) => config.host_path(folder),
-        };
+/// Settings with only the hosts and ports, which it also makes those of `uri`'s name.
+fn servers(uri: &mut Uri) -> Result<Config> {
+    let given = format!("postgres://{}", uri.hosts).parse::<Config>();
+    let given = given.ok().context("write the server as HOST or HOST:PORT")?;
+    let name = |host: &Host| match host {
+        Host::Tcp(name) => name.clone(),
+        Host::Unix(folder) => folder.display().to_string(),
+    };
+    let own_hosts = given.get_hosts().iter().map(name).collect::<Vec<_>>().join(",");
+    let own_ports = given.get_ports().iter().map(u16::to_string).collect::<Vec<_>>().join(",");
+    let has_port = uri.hosts.rsplit(']').next().is_some_and(|end| end.contains(':'));
+    let (hosts, ports) =
+        (setting(uri, "host", !own_hosts.is_empty(), "PGHOST"), setting(uri, "port", has_port, "PGPORT"));
+    let is_replaced = hosts.is_some() || ports.is_some();
+    let (hosts, ports, mut config) = (hosts.unwrap_or(own_hosts), ports.unwrap_or(own_ports), Config::new());
+    ensure!(!hosts.is_empty(), "name the server, or its socket's folder with host=/var/run/postgresql");
+    hosts.split(',').for_each(|host| _ = config.host(host));
+    for port in ports.split_terminator(',') {
+        config.port(port.parse().context("a port is a number up to 65535")?);
     }
-    config.port(port);
-    config
+    if is_replaced {
+        uri.hosts = format!("{hosts}:{ports}").trim_end_matches(':').replace('/', "%2F");
+    }
+    Ok(config)
 }
 
 fn encryption(uri: &mut Uri, config: &mut Config) -> Result<MakeRustlsConnect> {
-    let roots_file = uri.take("sslrootcert");
-    let is_encrypted = match uri.take("sslmode").as_deref() {
+    let roots_file = setting(uri, "sslrootcert", false, "PGSSLROOTCERT");
+    // These two leave the choice to the client, and a variable was not set for this one alone.
+    let of_shell = || std::env::var("PGSSLMODE").ok().filter(|mode| !["", "allow", "prefer"].contains(&&**mode));
+    let is_encrypted = match uri.take("sslmode").or_else(of_shell).as_deref() {
         None => roots_file.is_some() || !config.get_hosts().iter().all(is_local),
         Some("disable") => false,
         Some("require" | "verify-ca" | "verify-full") => true,

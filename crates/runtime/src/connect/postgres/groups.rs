@@ -80,7 +80,8 @@ impl<'a> Groups<'a> {
     }
 }
 
-/// The rows, each with the fields of its `value` in the place of that, if it is an object. The row's own names win.
+/// The rows, each with the fields of its `value` in the place of that, if it is an object. A name
+/// that the row has already gets `value_` in front.
 pub(super) fn spread_values(text: &[u8]) -> Result<Cow<'_, [u8]>> {
     if memchr::memmem::find(text, b",\"value\":{").is_none() {
         return Ok(text.into());
@@ -90,9 +91,12 @@ pub(super) fn spread_values(text: &[u8]) -> Result<Cow<'_, [u8]>> {
         let mut fields = Fields::of(row)?;
         if let Some(Fields(mut inner)) = fields.get("value").and_then(|value| Fields::of(value.get()).ok()) {
             fields.0.retain(|(name, _)| name != "value");
-            inner.retain(|(name, _)| fields.0.iter().all(|(own, _)| own != name));
-            // A null `value` would remove the key.
-            fields.0.extend(inner.into_iter().filter(|(name, _)| name != "value"));
+            for (name, _) in &mut inner {
+                if name == "value" || fields.0.iter().any(|(own, _)| own == name) {
+                    *name = format!("value_{name}").into();
+                }
+            }
+            fields.0.extend(inner);
         }
         for (at, (name, value)) in fields.0.iter().enumerate() {
             spread.push(if at == 0 { b'{' } else { b',' });

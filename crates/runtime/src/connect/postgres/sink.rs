@@ -64,8 +64,8 @@ impl Positions {
         let Some(row) = transaction.query_typed_opt(&sql, &[(sink, Type::TEXT)]).await? else { return Ok(None) };
         ensure!(
             !row.get::<_, bool>(1),
-            "{sink} has been truncated, so it lacks the rows so far. To fill it anew, run:\n  DELETE FROM {positions} \
-             WHERE sink = {0}::regclass;\nTo go on without them, run:\n  UPDATE {positions} SET mark = mark - 'file' \
+            "{sink} is empty, and has been truncated or rewritten. To fill it anew, run:\n  DELETE FROM {positions} \
+             WHERE sink = {0}::regclass;\nTo go on as it is, run:\n  UPDATE {positions} SET mark = mark - 'file' \
              WHERE sink = {0}::regclass;",
             escape_literal(sink)
         );
