@@ -19,13 +19,15 @@ use crate::latest::{Latest, Row};
 /// What the kit's inputs are said to come from.
 const SOURCE: &str = "test";
 
-/// Runs a pipeline inside a `#[test]`, with no files, threads or waiting. Make it with [`App::test`].
+/// Runs a pipeline inside a `#[test]`, with no files, threads or waiting. Make it with
+/// [`app!().test()`](App::test).
 ///
-/// ```text
-/// let mut test = samewise_runtime::app!().test();
-/// test.send("orders", [order("o-1", "2027-01-04 09:15:00", 1200)]);
-/// test.advance_to("2027-01-05");
-/// assert_eq!(test.take::<Window<Text, Total>>("totals")[0].value.cents, 1200);
+/// ```no_run
+/// # fn example(app: samewise_runtime::App, order: serde_json::Value) {
+/// let mut test = app.test();
+/// test.send("orders", [order]).advance_to("2027-01-05");
+/// assert_eq!(test.take::<serde_json::Value>("totals")[0]["value"]["cents"], 1200);
+/// # }
 /// ```
 ///
 /// Every method panics where a run would fail, as on an unknown name, a panic in a closure, or a bad record whose

@@ -106,12 +106,12 @@ macro_rules! texts {
 }
 
 macro_rules! floats {
-    ($($deserialize:ident)+) => {$(
+    ($($deserialize:ident $visit:ident $type:ident)+) => {$(
         fn $deserialize<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
             // JSON has no NaN, and one sender's must not reach a sum.
-            match self.is_text() && text_of(self.json).trim().parse().is_ok_and(f64::is_finite) {
-                true => self.as_cell(|cell| cell.$deserialize(visitor)),
-                false => self.as_json(self.json.get(), |json| json.$deserialize(visitor)),
+            match self.is_text().then(|| self.as_cell(|cell| <$type as de::Deserialize>::deserialize(cell))).transpose()? {
+                Some(number) if number.is_finite() => visitor.$visit(number),
+                _ => self.as_json(self.json.get(), |json| json.$deserialize(visitor)),
             }
         }
     )+};
@@ -125,7 +125,7 @@ impl<'de> de::Deserializer<'de> for Field<'de> {
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
     }
     texts! { deserialize_any deserialize_str deserialize_string }
-    floats! { deserialize_f32 deserialize_f64 }
+    floats! { deserialize_f32 visit_f32 f32 deserialize_f64 visit_f64 f64 }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         if self.exact == "null" { visitor.visit_none() } else { visitor.visit_some(self) }

@@ -36,7 +36,11 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Scaled<D> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         // A user's own visitor of decimals may not take text.
         if typeid::of::<V::Value>() == typeid::of::<Decimal>() && type_name::<V>().starts_with("rust_decimal::") {
-            return visitor.visit_str(&text_of(<&RawValue>::deserialize(self.0)?));
+            let json = <&RawValue>::deserialize(self.0)?;
+            return match json.get().as_bytes() {
+                [b'"' | b'-' | b'0'..=b'9', ..] => visitor.visit_str(&text_of(json)),
+                _ => Err(de::Error::invalid_type(de::Unexpected::Other(json.get()), &visitor)),
+            };
         }
         self.0.deserialize_any(Scaled(visitor))
     }

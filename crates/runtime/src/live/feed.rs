@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use crossbeam_channel::{Select, TryRecvError};
@@ -105,10 +105,11 @@ impl Feed for LiveFeed {
                 break epoch;
             }
         };
+        // They may have waited their turn, or come from a ruling.
         if let Step::Records { input, partition, .. } = &epoch.step {
             let is_fed =
-                |reader: &&mut Reader| (engine.inputs()[reader.input].name, reader.partition) == (input, *partition);
-            self.readers.iter_mut().filter(is_fed).for_each(|reader| reader.last_heard = Instant::now());
+                |reader: &&Reader| (engine.inputs()[reader.input].name, reader.partition) == (input, *partition);
+            self.readers.iter().filter(is_fed).for_each(|reader| reader.hearing.heard());
         }
         Ok(Some(engine.as_next(epoch, now())))
     }
@@ -145,7 +146,7 @@ impl LiveFeed {
 
     /// Whether it has come to rest with no input left unread.
     pub(crate) fn has_ended_well(&self) -> bool {
-        self.resting && self.unfinished.is_none()
+        self.resting && self.unfinished.is_none() && (self.is_complete || self.is_live())
     }
 
     /// Whether a source may never end.

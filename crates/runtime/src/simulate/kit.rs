@@ -12,8 +12,11 @@ impl TestKit {
     /// Delivers all that has been sent so far in other orders and batchings, with repeats and crashes, as the
     /// `simulate` command does. Each trial is a fresh pipeline with the latest settings, and runs to its end.
     ///
-    /// ```text
+    /// ```no_run
+    /// # use samewise_runtime::{Compare, Simulation, TestKit};
+    /// # fn example(test: &mut TestKit, orders: Vec<u64>) {
     /// test.send("orders", orders).simulate(Simulation::default().comparing("samples", Compare::Last));
+    /// # }
     /// ```
     ///
     /// # Panics
