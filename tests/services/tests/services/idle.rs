@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use harness::{Sandbox, Value, at, eventually};
 use rdkafka::producer::Producer;
+use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use servers::kafka::{Kafka, TIMEOUT, send};
 use servers::pg::Postgres;
 
@@ -105,8 +106,12 @@ fn a_partition_with_no_leader_is_not_idle() {
     send(&cluster.producer(None), &topic, 1, &[entry(1, "a", 1), entry(2, "a", 1)]);
     let _running = app.start(&format!("run --state state --follow --input entries={}", cluster.uri(&topic)));
     time_moves_on(&app);
-    mock.partition_leader(&topic, 0, None).unwrap();
+    let (asked, refusal) = (
+        [RDKafkaApiKey::Fetch, RDKafkaApiKey::ListOffsets],
+        RDKafkaRespErr::RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+    );
+    asked.into_iter().for_each(|request| mock.request_errors(request, &[refusal; 10_000]));
     time_stands_still(&app, &topic, 1);
-    mock.partition_leader(&topic, 0, Some(1)).unwrap();
+    asked.into_iter().for_each(|request| mock.clear_request_errors(request));
     time_moves_on(&app);
 }
