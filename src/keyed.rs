@@ -71,7 +71,7 @@ impl<'a, K, T, C: Clock> KeyedTimeline<'a, K, T, C> {
     ///
     /// ```
     /// # tour::example! {
-    /// sales().key_by(q!(|sale| sale.shop.clone())).map(q!(|sale| sale.cents)).filter(q!(|cents| *cents == 500)).entries()
+    /// by_shop(sales()).map(q!(|sale| sale.cents)).filter(q!(|cents| *cents == 500)).entries()
     /// => [["west", 500]]
     /// # }
     /// ```

@@ -47,6 +47,7 @@ pub fn pipeline(p: &Pipeline<'_>) {
     by_shop(sales())
         .left_join_within("settled", by_shop(refunds()), Span::ZERO, 15.minutes())
         .map(q!(|(sale, refund)| (sale.id, refund.is_some()))).output("left_join_within");
+    by_shop(sales()).map(q!(|sale| sale.cents)).filter(q!(|cents| *cents == 500)).entries().output("keyed_filter");
     by_shop(sales()).running("so_far", 30.minutes(), q!(|sum: &mut i64, sale| *sum += sale.cents)).output("running");
     by_shop(sales())
         .latest_by_version("largest", Span::FOREVER, q!(|sale| sale.cents))
